@@ -1,0 +1,61 @@
+/** Absence is evidence only in a `complete` source. */
+export type Completeness = "complete" | "filtered" | "truncated";
+
+/** A run of lines in one format from one machine: a whole file, or one command's output in a paste. */
+export interface Source {
+  /** Relative to what was given. A member of an inner archive is ARCHIVE/MEMBER. */
+  readonly path: string;
+  readonly line: number;
+  endLine: number;
+  /** The id of the format that read it. */
+  readonly kind: string;
+  completeness: Completeness;
+  /** The machine's name or address, as a path, prompt or heading gave it. */
+  host?: string;
+  /** Equal for sources known to come from one machine, even when that machine has no name. */
+  machine: string;
+  /** The command's words, without sudo, ssh and the like. A layout or file name can imply it. */
+  readonly command?: readonly string[];
+  /** The later stages of its pipeline, such as `["grep", "-A1", "10.0.0.1"]`. */
+  readonly filters?: readonly (readonly string[])[];
+  /** The file that was shown, such as /etc/haproxy/haproxy.cfg. */
+  readonly file?: string;
+  /** Taken inside a pod or another network namespace, so it says nothing of the host's state. */
+  inPod?: boolean;
+  /** Its place in a thread, counting posts from 0. Absent for a file that is one source. */
+  readonly post?: number;
+  /** A diff is read twice: once with its minus lines and once with its plus lines. */
+  readonly diffSide?: "before" | "after";
+  /** Milliseconds since the epoch, where content, archive or uploader tells it. */
+  capturedAt?: number;
+}
+
+/** Every fact extends this, so any fact can be cited. `line` counts from 1 in the uploaded file. */
+export interface Located {
+  readonly source: Source;
+  readonly line: number;
+}
+
+/** One field's value, with the line that states it. */
+export interface Stated<T> extends Located {
+  readonly value: T;
+}
+
+export interface Citation extends Located {
+  readonly note?: string;
+}
+
+export function stated<T>(at: Located, value: T): Stated<T> {
+  return { source: at.source, line: at.line, value };
+}
+
+export function cite(at: Located, note?: string): Citation {
+  return { source: at.source, line: at.line, note };
+}
+
+/** Something that was skipped, cut or not understood. */
+export interface Notice {
+  readonly path: string;
+  readonly line?: number;
+  readonly message: string;
+}

@@ -1,0 +1,98 @@
+import type { Snapshot } from "../model/snapshot.ts";
+import type { Citation } from "../model/source.ts";
+import type { Topic } from "../model/topic.ts";
+import type { Check, Reachability, Trace } from "../trace/types.ts";
+
+export const SEVERITIES = ["critical", "error", "warning", "info"] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** confirmed: seen in captured state. likely: follows from configuration, or one stated inference. */
+export type Confidence = "confirmed" | "likely";
+
+/** Metadata, from which the rule's page is made, and one pure function. */
+export interface Rule {
+  readonly id: string;
+  /** The fault in a few words. */
+  readonly title: string;
+  /** Markdown paragraphs. */
+  readonly page: {
+    readonly meaning: string;
+    readonly established: string;
+    readonly wrongWhen: string;
+    readonly fix: string;
+  };
+  /** What findings merge on, in words: "the captured address", or null if it is cluster-wide. */
+  readonly anchor: string | null;
+  /** What must be captured before silence means "checked". The rule runs without it too. */
+  readonly needs: readonly Topic[];
+  /** For what `needs` cannot say: the reason why silence proves nothing here, if there is one. */
+  cannotTell?(snapshot: Snapshot): string | undefined;
+  /** False only when it is known that this cluster cannot have the fault. It then does not run. */
+  applies?(snapshot: Snapshot): boolean;
+  check(context: RuleContext): void;
+}
+
+export interface RuleContext {
+  readonly snapshot: Snapshot;
+  /** The paths that the cluster depends on, already traced. */
+  readonly reachability: Reachability;
+  /** Once for each anchor, with every node that shows the fault. */
+  report(fault: Fault): void;
+  /** The input cannot settle it, and something points this way. */
+  suspect(suspicion: Suspicion): void;
+  /** Nothing is broken now, but the cause is still configured, so the fault will return. */
+  latent(anchor: string | null, why: string, evidence: readonly Citation[]): void;
+}
+
+export interface Fault {
+  /** An address or `service/NAMESPACE/NAME`. With the rule's id it makes the fingerprint. */
+  readonly anchor: string | null;
+  /** The kind of cause, without names or addresses. With the rule's id it makes the signature. */
+  readonly variant?: string;
+  readonly severity: Severity;
+  readonly confidence: Confidence;
+  readonly title: string;
+  /** The mechanism, in this cluster's own names and addresses. Plain text. */
+  readonly summary: string;
+  readonly nodes: readonly string[];
+  readonly subjects: readonly string[];
+  /** The strongest first: a report keeps only the first dozen. */
+  readonly evidence: readonly Citation[];
+  readonly fix: Fix;
+  /** The trace that proves it. By default, that of the first path that it explains. */
+  readonly trace?: Trace;
+  /** Whether another rule's fault is an effect of this one. */
+  causes?(rule: string, other: Fault): boolean;
+  /** Whether this accounts for a broken path. One that nothing explains is `path-broken`. */
+  explains?(check: Check): boolean;
+}
+
+export interface Fix {
+  readonly steps: readonly FixStep[];
+  /** A command that shows it worked, and what to look for. */
+  readonly verify?: Command & { readonly expect: string };
+}
+
+export interface FixStep {
+  readonly text: string;
+  /** Build it with `sh`, which quotes whatever came from the bundle. */
+  readonly command?: string;
+  /** Lines to put in a file. */
+  readonly snippet?: string;
+  /** It interrupts traffic or restarts workloads. */
+  readonly disruptive?: boolean;
+}
+
+export interface Command {
+  /** A node's name, or a place in words: "each worker", "a machine with kubectl". */
+  readonly on: string;
+  readonly command: string;
+}
+
+export interface Suspicion {
+  /** From 0 to 1: about 0.2 for one vague symptom, 0.5 for a telling one, 0.8 when facts agree. */
+  readonly weight: number;
+  readonly why: string;
+  readonly collect: readonly Command[];
+  readonly evidence?: readonly Citation[];
+}
