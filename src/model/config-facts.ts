@@ -30,12 +30,14 @@ export type Component =
  * Keys are the component's flag names whatever the spelling, so `ipvs.excludeCIDRs`,
  * `kube_proxy_exclude_cidrs` and `kube-proxy-arg: ipvs-exclude-cidrs=` all give kube-proxy's
  * "ipvs-exclude-cidrs". A component set by environment variables keeps their names.
- * A list has one value for each item, also when it was written with commas.
+ * A list has one value for each item, also when it was written with commas. A setting that is
+ * stated as empty has one empty value, so that its line can be cited. See docs/settings.md.
  */
 export interface Config extends Located {
   readonly kind: "config";
   readonly component: Component;
-  readonly form: "flags" | "file" | "environment";
+  /** "running" is what the component itself reported, as on kube-proxy's /proxyMode. */
+  readonly form: "flags" | "file" | "environment" | "running";
   /** The installer whose own configuration holds these settings for the component. */
   readonly via?: Component;
   readonly settings: ReadonlyMap<string, readonly Stated<string>[]>;
@@ -46,6 +48,10 @@ export interface Config extends Located {
   /** The Node or pod that it was read from, when it came through the API. */
   readonly node?: string;
   readonly pod?: string;
+  /** The DaemonSet or Deployment whose template it is. */
+  readonly workload?: string;
+  /** Keys written as `key+`, which add to an earlier file's values instead of replacing them. */
+  readonly appended?: readonly string[];
   /** From an image's tag, or a version field. */
   readonly version?: Stated<string>;
 }

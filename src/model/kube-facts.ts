@@ -13,9 +13,12 @@ export interface KubeObject extends Located {
   /** Unknown when neither the output nor the command shows it. */
   namespace?: string;
   uid?: string;
+  /** A Service keeps only those that kube-proxy and ServiceLB obey. */
   labels?: Labels;
   /** Only those that the model uses. */
   annotations?: Labels;
+  /** Lines were cut or filtered out of it, so its lists may lack items. */
+  partial?: boolean;
 }
 
 export interface KubeNode extends KubeObject {
