@@ -1,0 +1,47 @@
+import type { Comparison, PathSummary } from "../../analysis/report.ts";
+import { groupBy } from "../../model/collections.ts";
+import { count, describeChange, describePath, fateGroups } from "../wording.ts";
+import { prose } from "./escape.ts";
+import { titleItem } from "./finding.ts";
+import { type Block, bullets, joined } from "./parts.ts";
+
+const MOST_LISTED = 25;
+
+export function renderComparisonMarkdown(comparison: Comparison): string {
+  const findings = fateGroups(comparison).map((group) => {
+    const items = group.findings.map((finding) =>
+      joined([
+        titleItem(finding),
+        finding.why && prose(finding.why),
+        finding.muted && `Muted: ${prose(finding.muted.reason)}`,
+      ]),
+    );
+    return joined([`### ${group.heading}`, bullets(items)]);
+  });
+
+  const blocks = [
+    "## deadhop: before and after",
+    prose(comparison.summary),
+    ...findings,
+    pathsBlock("Paths that broke", comparison.paths.broke),
+    pathsBlock("Paths that healed", comparison.paths.healed),
+    changesBlock(comparison),
+  ];
+  return `${joined(blocks)}\n`;
+}
+
+function pathsBlock(heading: string, paths: readonly PathSummary[]): Block {
+  const items = paths.map((path) => prose(describePath(path)));
+  return items.length > 0 && joined([`### ${heading}`, bullets(items, MOST_LISTED)]);
+}
+
+function changesBlock({ changes, moreChanges }: Comparison): Block {
+  if (changes.length === 0) return undefined;
+
+  const areas = [...groupBy(changes, ({ area }) => area)].map(([area, group]) => {
+    const items = group.map((change) => `_${change.change}_ ${prose(describeChange(change))}`);
+    return joined([`**${area}**`, bullets(items, MOST_LISTED)]);
+  });
+  const more = moreChanges > 0 && `… and ${count(moreChanges, "more change")}.`;
+  return joined(["### Changes of state", ...areas, more]);
+}

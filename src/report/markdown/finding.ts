@@ -1,0 +1,76 @@
+import type { Finding, QuotedTrace } from "../../analysis/report.ts";
+import type { Fix, FixStep } from "../../rules/rule.ts";
+import { decidingStep, describeOutcome, describeRoute, foldBranches } from "../branches.ts";
+import type { Cause } from "../outline.ts";
+import { describeFinding, describeRequest, seenElsewhere, seenHere } from "../wording.ts";
+import { code, fenced, prose } from "./escape.ts";
+import { type Block, bullets, folded, joined, listItem, quotations } from "./parts.ts";
+
+export interface Detail {
+  readonly severalStates: boolean;
+  readonly countOtherClusters: boolean;
+  /** Less evidence and no trace, to leave room for more findings. */
+  readonly brief: boolean;
+}
+
+export function causeBlocks(cause: Cause, detail: Detail): Block[] {
+  const { number, finding, effects, sameFixAs } = cause;
+  const { brief } = detail;
+  const history = [seenHere(finding), detail.countOtherClusters && seenElsewhere(finding)];
+
+  return [
+    `### ${number}. ${prose(finding.title)}`,
+    identity(finding, detail.severalStates),
+    prose(finding.summary),
+    ...history.map((sentence) => sentence && `> ${prose(sentence)}`),
+    joined(["**Evidence**", quotations(finding.evidence, brief ? 1 : 6)]),
+    !brief && finding.trace && traceBlock(finding.trace),
+    effects.length > 0 && joined(["**Effects**", bullets(effects.map(effectItem), brief ? 2 : 10)]),
+    ...(sameFixAs ? [`**Fix:** the same as for ${sameFixAs}.`] : fixBlocks(finding.fix)),
+  ];
+}
+
+function identity(finding: Finding, severalStates: boolean): string {
+  const facts = prose(describeFinding(finding, severalStates));
+  return `**${finding.severity}** · ${facts} · ${code(finding.fingerprint)}`;
+}
+
+export function titleItem({ severity, title, rule }: Finding): string {
+  return `**${severity}** ${prose(title)} (${code(rule)})`;
+}
+
+function effectItem(effect: Finding): string {
+  return joined([titleItem(effect), prose(effect.summary), quotations(effect.evidence, 1)]);
+}
+
+function traceBlock(trace: QuotedTrace): string {
+  const path = foldBranches(trace)[0]?.path;
+
+  return folded("The packet's path", [
+    prose(`${describeRequest(trace.request)}: ${describeOutcome(trace)}`),
+    path && prose(describeRoute(path)),
+    path && prose(path.reason),
+    path && quotations(decidingStep(path)?.evidence ?? [], 2),
+  ]);
+}
+
+function fixBlocks({ steps, verify }: Fix): Block[] {
+  return [
+    steps.length > 0 && joined(["**Fix**", ...steps.map(stepItem)]),
+    verify &&
+      joined([
+        `**Verify** on ${prose(verify.on)}:`,
+        fenced(verify.command, "sh"),
+        `Expect: ${prose(verify.expect)}`,
+      ]),
+  ];
+}
+
+function stepItem({ text, disruptive, snippet, command }: FixStep, index: number): string {
+  const content = joined([
+    `${disruptive ? "**Disruptive.** " : ""}${prose(text)}`,
+    snippet && fenced(snippet),
+    command && fenced(command, "sh"),
+  ]);
+  return listItem(`${index + 1}. `, content);
+}

@@ -1,0 +1,43 @@
+import type { Fix } from "../rules/rule.ts";
+import type { StoredFinding } from "./stored.ts";
+
+export interface Cause {
+  readonly number: number;
+  readonly finding: StoredFinding;
+  /** Direct and indirect, each after its own cause. */
+  readonly effects: StoredFinding[];
+  /** The number of an earlier cause that has the very same fix. */
+  readonly sameFixAs?: number;
+}
+
+/** Root causes with their effects. An effect of a muted finding stands as a cause itself. */
+export function outline(findings: readonly StoredFinding[]): Cause[] {
+  const causes: Cause[] = [];
+  const rootOf = new Map<string, Cause>();
+  const firstWithFix = new Map<string, number>();
+
+  const addCause = (finding: StoredFinding): Cause => {
+    const number = causes.length + 1;
+    const fix = JSON.stringify(finding.fix);
+    const sameFixAs = hasFix(finding.fix) ? firstWithFix.get(fix) : undefined;
+    if (sameFixAs === undefined) firstWithFix.set(fix, number);
+
+    const cause = { number, finding, effects: [], sameFixAs };
+    causes.push(cause);
+    return cause;
+  };
+
+  for (const finding of findings.filter(({ muted }) => !muted)) {
+    const root = finding.causedBy
+      .map((fingerprint) => rootOf.get(`${finding.state} ${fingerprint}`))
+      .find((cause) => cause !== undefined);
+
+    root?.effects.push(finding);
+    rootOf.set(`${finding.state} ${finding.fingerprint}`, root ?? addCause(finding));
+  }
+  return causes;
+}
+
+export function hasFix(fix: Fix): boolean {
+  return fix.steps.length > 0 || fix.verify !== undefined;
+}

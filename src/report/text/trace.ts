@@ -1,0 +1,123 @@
+import type { Evidence, QuotedTrace } from "../../analysis/report.ts";
+import type { Hop, Outcome, Step } from "../../trace/types.ts";
+import {
+  type Branch,
+  decidingStep,
+  describeOutcome,
+  describeRoute,
+  foldBranches,
+  nameHop,
+} from "../branches.ts";
+import { count, describeRequest, listed, place } from "../wording.ts";
+import { Page, type Style, type TextOptions } from "./page.ts";
+import { writeBlock, writeEvidence } from "./parts.ts";
+
+const OUTCOMES: Record<Outcome | "mixed", { mark: string; style: Style }> = {
+  delivered: { mark: "✓", style: "green" },
+  refused: { mark: "✗", style: "red" },
+  dropped: { mark: "✗", style: "red" },
+  unreachable: { mark: "✗", style: "red" },
+  mixed: { mark: "!", style: "yellow" },
+  unknown: { mark: "?", style: "yellow" },
+};
+
+const MOST_BRANCHES = 4;
+
+export function renderTraceText(trace: QuotedTrace, options: TextOptions = {}): string {
+  const page = new Page(options);
+  writeHeadline(page, trace);
+
+  const branches = page.verbose
+    ? trace.paths.map((path) => ({ path, alike: [] }))
+    : foldBranches(trace);
+  page.some(branches, MOST_BRANCHES, (branch) => writeBranch(page, branch, trace.paths.length));
+
+  if (trace.assumptions.length > 0) {
+    page.section("Assumed");
+    for (const assumption of trace.assumptions) page.say(assumption, { label: "- " });
+  }
+  return page.toString();
+}
+
+/** The whole of a trace in a few lines: where the packet went, and what settled it. */
+export function writeFoldedTrace(page: Page, trace: QuotedTrace): void {
+  page.say(`${describeRequest(trace.request)}: ${describeOutcome(trace)}`);
+
+  const path = foldBranches(trace)[0]?.path;
+  if (!path) return;
+
+  const { mark, style } = OUTCOMES[path.outcome];
+  if (page.verbose) {
+    writeHops(page, [...path.hops, ...path.reply], path.outcome);
+    return;
+  }
+
+  if (path.hops.length > 1) page.say(describeRoute(path), { style: "dim" });
+  page.say(path.reason, { label: `${mark} `, labelStyle: style });
+  page.within("  ", () => writeEvidence(page, decidingStep(path)?.evidence ?? [], 1));
+}
+
+function writeHeadline(page: Page, trace: QuotedTrace): void {
+  const label = `${describeOutcome(trace).toUpperCase()}  `;
+  const labelStyle = OUTCOMES[trace.outcome].style;
+  page.say(describeRequest(trace.request), { label, labelStyle, style: "bold" });
+
+  const [worst] = foldBranches(trace);
+  if (trace.outcome !== "delivered") page.say(trace.reason ?? worst?.path.reason);
+  if (trace.backends.length === 0) return;
+
+  const most = page.verbose ? trace.backends.length : undefined;
+  const seen = trace.sources.length > 0 ? `, seen as coming from ${listed(trace.sources)}` : "";
+  page.say(`Accepted by ${listed(trace.backends, most)}${seen}.`);
+  if (trace.sticky) page.say("Session affinity keeps each client on one of them.");
+}
+
+function writeBranch(page: Page, { path, alike }: Branch, total: number): void {
+  const share = total > 1 ? `${alike.length + 1} of ${total} branches: ` : "Path: ";
+  page.section(`${share}${path.outcome}`, OUTCOMES[path.outcome].style);
+  writeHops(page, path.hops, path.outcome);
+
+  const replyMatters = path.stop?.onReply || page.verbose;
+  if (path.reply.length > 0 && replyMatters) {
+    writeBlock(page, "The reply", () => writeHops(page, path.reply, path.outcome));
+  }
+
+  page.gap();
+  if (path.reply.length > 0 && !replyMatters) {
+    page.say(`The reply returns: ${path.reply.map(nameHop).join(" → ")}.`, { style: "dim" });
+  }
+  if (!decidingStep(path) || (total > 1 && path.outcome !== "delivered")) page.say(path.reason);
+  if (path.mtu !== undefined) page.say(`Smallest MTU: ${path.mtu}.`, { style: "dim" });
+
+  const others = [...new Set(alike.flatMap(({ backend }) => backend ?? []))];
+  if (others.length > 0) page.say(`Likewise for ${listed(others)}.`, { style: "dim" });
+}
+
+function writeHops(page: Page, hops: readonly Hop<Evidence>[], outcome: Outcome): void {
+  for (const hop of hops) {
+    const steps = hop.steps.filter((step) => page.verbose || step.deciding || !step.minor);
+    const folded = hop.steps.length - steps.length;
+    const label = `● ${nameHop(hop)}`;
+
+    if (folded === 0) page.say(label, { style: "bold" });
+    else {
+      const note = `(${count(folded, "minor step")} folded)`;
+      page.say(note, { label: `${label}  `, labelStyle: "bold", style: "dim" });
+    }
+
+    page.within("  ", () => {
+      for (const step of steps) writeStep(page, step, outcome);
+    });
+  }
+}
+
+function writeStep(page: Page, step: Step<Evidence>, outcome: Outcome): void {
+  const { mark, style } = OUTCOMES[outcome];
+  if (step.deciding) page.say(step.text, { label: `${mark} `, style });
+  else page.say(step.text, { label: "· ", labelStyle: "dim" });
+
+  page.within("  ", () => {
+    if (step.deciding || page.verbose) writeEvidence(page, step.evidence, 3);
+    else page.say(listed([...new Set(step.evidence.map(place))], 2), { style: "dim" });
+  });
+}

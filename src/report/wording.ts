@@ -1,0 +1,117 @@
+import type { Change, Comparison, Finding, PathSummary, Report } from "../analysis/report.ts";
+import { groupBy, unique } from "../model/collections.ts";
+import type { Command } from "../rules/rule.ts";
+import type { TraceRequest } from "../trace/types.ts";
+import type { StoredFinding, StoredReport } from "./stored.ts";
+
+// Plain sentences that the terminal and Markdown reports share. Each renderer escapes them.
+
+export const VERDICTS: Record<Report["verdict"], string> = {
+  faults: "Faults found",
+  clean: "No faults found",
+  inconclusive: "Inconclusive",
+};
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** "a, b and c", or "a, b and 7 more". */
+export function listed(items: readonly string[], most = 6): string {
+  const shown =
+    items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : items;
+  return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
+}
+
+export function place({ path, line }: { path: string; line?: number }): string {
+  return line === undefined ? path : `${path}:${line}`;
+}
+
+function dotted(parts: readonly (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(" · ");
+}
+
+export function describeCluster(report: Report): string {
+  const state = report.states[report.coverage.state];
+  const nodes = state?.nodes.length ?? 0;
+
+  return dotted([
+    [state?.installer, state?.version].filter(Boolean).join(" "),
+    state?.proxyMode && `kube-proxy in ${state.proxyMode} mode`,
+    nodes > 0 && count(nodes, "host"),
+    report.capturedAt && `captured ${report.capturedAt.slice(0, 16).replace("T", " ")} UTC`,
+  ]);
+}
+
+/** Empty unless the input shows several states, which `--state` picks among by these numbers. */
+export function describeStates(report: Report): string[] {
+  if (report.states.length < 2) return [];
+  return report.states.map(({ description }, index) => `State ${index}: ${description}`);
+}
+
+export function describeFinding(finding: Finding, severalStates: boolean): string {
+  return dotted([
+    finding.rule,
+    finding.confidence,
+    finding.nodes.length > 0 && `on ${listed(finding.nodes, 4)}`,
+    severalStates && `state ${finding.state}`,
+  ]);
+}
+
+/** This cluster's own history, without anything that the support team wrote. */
+export function seenHere({ issue, seenBefore }: StoredFinding): string | undefined {
+  if (!seenBefore?.times) return undefined;
+
+  const since = issue ? `, first on ${issue.firstSeenAt.slice(0, 10)}` : "";
+  const returned = issue?.status === "regressed" ? " It had been resolved, and has returned." : "";
+  return `Seen before: ${count(seenBefore.times, "time")} on this cluster${since}.${returned}`;
+}
+
+export function seenElsewhere({ seenBefore }: StoredFinding): string | undefined {
+  if (!seenBefore?.otherClusters) return undefined;
+  return `Seen before: this kind of fault on ${count(seenBefore.otherClusters, "other cluster")}.`;
+}
+
+export function describeExpiry({ originalExpiresAt }: StoredReport): string | undefined {
+  if (!originalExpiresAt) return undefined;
+  return `The original upload expires on ${originalExpiresAt.slice(0, 10)}. This report stays.`;
+}
+
+export function describeRequest({ from, via, proto, to }: TraceRequest): string {
+  return `${proto ?? "tcp"} from ${from}${via ? ` via ${via}` : ""} to ${to}`;
+}
+
+export function describePath({ description, outcome, represents }: PathSummary): string {
+  const alike = represents > 1 ? ` (and ${represents - 1} like it)` : "";
+  return `${description}${alike}: ${outcome}`;
+}
+
+export function describeChange({ node, what }: Change): string {
+  return node ? `${node}: ${what}` : what;
+}
+
+/** Commands under the place to run them, each once. */
+export function commandsByPlace(commands: readonly Command[]): [string, string[]][] {
+  return [...groupBy(commands, ({ on }) => on)].map(([on, group]) => [
+    on,
+    unique(group.map(({ command }) => command)),
+  ]);
+}
+
+export interface FateGroup {
+  readonly heading: string;
+  readonly news: "good" | "bad" | "open";
+  readonly findings: readonly (Finding & { readonly why?: string })[];
+}
+
+/** A comparison's findings, the most pressing first, without the empty groups. */
+export function fateGroups({ findings }: Comparison): FateGroup[] {
+  const groups: FateGroup[] = [
+    { heading: "New", news: "bad", findings: findings.new },
+    { heading: "Remaining", news: "bad", findings: findings.remaining },
+    { heading: "Relieved, will return", news: "open", findings: findings.relieved },
+    { heading: "Not checked", news: "open", findings: findings.notChecked },
+    { heading: "Gone", news: "good", findings: findings.gone },
+  ];
+  return groups.filter((group) => group.findings.length > 0);
+}
