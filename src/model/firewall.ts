@@ -9,14 +9,20 @@ export type Hook = "prerouting" | "input" | "forward" | "output" | "postrouting"
 /** Plain "iptables" when the dump does not tell which of its backends it came from. */
 export type FirewallBackend = "iptables" | "iptables-legacy" | "iptables-nft" | "nftables";
 
-/** Chains are reached through methods, so that nodes can share their storage. */
+/** What printed a table. "terse-list" is `iptables -L` without -v. */
+export type Spelling = "save" | "list" | "terse-list" | "nft";
+
+/** Chains are made on demand, so that nodes can share their storage: compare them by name. */
 export interface FirewallTable extends Located {
   readonly kind: "firewall-table";
   readonly backend: FirewallBackend;
   readonly family: Family | "both";
   readonly name: string;
-  /** Every chain is here, so one that is not does not exist. */
+  readonly spelling: Spelling;
+  /** Every chain is here with all its rules, so one that is not does not exist. */
   readonly whole: boolean;
+  /** iptables-nft warned that the other backend has tables too. */
+  readonly legacyTablesPresent?: boolean;
   chain(name: string): Chain | undefined;
   chains(): Iterable<Chain>;
   /** The chains attached to a hook. */
@@ -102,6 +108,8 @@ export type Match =
   /** rpfilter and `fib saddr . iif oif`: holds when there is a route back. */
   | { type: "reverse-path"; loose: boolean; useMark: boolean; negated: boolean }
   | { type: "physdev"; test: "bridged" | "in" | "out"; device?: string; negated: boolean }
+  /** The connection is one that IPVS forwards. */
+  | { type: "ipvs"; negated: boolean }
   /** `iptables -L` without -v: the rule may have interface matches that are not shown. */
   | { type: "hidden-interfaces" }
   | { type: "unknown"; what: string };
@@ -133,6 +141,7 @@ export interface SetElement extends Located {
   readonly key: readonly Value[];
   /** In a map. */
   readonly action?: Action;
+  readonly comment?: string;
   /** An ipset's `nomatch` entry. */
   readonly exception?: boolean;
 }

@@ -1,0 +1,28 @@
+import type { Source } from "../../model/source.ts";
+import type { ParseContext } from "../format.ts";
+
+const CUTS_ONLY_ENDS = new Set(["head", "tail", "cat", "less", "more", "tee"]);
+const CONTEXT_OPTION = /^(-[a-z]*[ABC]\d*|-\d+|--(after-|before-)?context(=\d+)?)$/;
+
+/**
+ * Whether lines that follow each other here did so in the output, unless a gap is reported.
+ * That holds after `head` and `grep -A`, so a record that is seen to end is whole.
+ */
+export function isContiguous(source: Source): boolean {
+  if (source.completeness !== "filtered") return true;
+  const filters = source.filters ?? [];
+  return filters.length > 0 && filters.every(keepsNeighbours);
+}
+
+function keepsNeighbours([program = "", ...options]: readonly string[]): boolean {
+  if (CUTS_ONLY_ENDS.has(program)) return true;
+  return program.endsWith("grep") && options.some((option) => CONTEXT_OPTION.test(option));
+}
+
+export function markTruncated({ source }: ParseContext): void {
+  if (source.completeness === "complete") source.completeness = "truncated";
+}
+
+export function fileName(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}

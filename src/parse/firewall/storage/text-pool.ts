@@ -1,0 +1,132 @@
+const PAGE_WORDS = 1 << 16;
+const FIRST_SLOTS = 1 << 10;
+const BYTES_PER_WORD = 4;
+const MOST_BYTES_PER_CHARACTER = 3;
+const EMPTY = 0;
+
+const encoder = new TextEncoder();
+const decoder = new TextDecoder();
+
+/**
+ * Stores each distinct text once, as UTF-8 outside the JavaScript heap, and numbers it from 1.
+ * A Map of strings takes twice the memory, all of it heap.
+ *
+ * A record is the text's length in bytes, then the text, padded to whole 32-bit words so that it
+ * can be hashed and compared four bytes at a time.
+ */
+export class TextPool {
+  private readonly pages: Int32Array[] = [];
+  private page = new Int32Array(0);
+  private used = 0;
+  /** By id: page number * PAGE_WORDS + offset. */
+  private places = new Uint32Array(FIRST_SLOTS);
+  private count = 0;
+  /** An open-addressed hash table of ids. */
+  private slots = new Uint32Array(FIRST_SLOTS);
+  /** The record being looked up. */
+  private wanted = new Int32Array(1);
+  private wantedBytes = new Uint8Array(0);
+
+  add(text: string): number {
+    const slot = this.slotOf(text);
+    const known = this.slots[slot];
+    if (known) return known;
+
+    const id = this.storeWanted();
+    this.slots[slot] = id;
+    if (id * 2 > this.slots.length) this.growSlots();
+    return id;
+  }
+
+  find(text: string): number | undefined {
+    return this.slots[this.slotOf(text)] || undefined;
+  }
+
+  text(id: number): string {
+    const page = this.pageOf(id);
+    const start = this.offsetOf(id);
+    return decoder.decode(new Uint8Array(page.buffer, (start + 1) * BYTES_PER_WORD, page[start]));
+  }
+
+  private slotOf(text: string): number {
+    this.want(text);
+    const mask = this.slots.length - 1;
+    for (let slot = hashRecord(this.wanted, 0) & mask; ; slot = (slot + 1) & mask) {
+      const id = this.slots[slot];
+      if (!id || this.isWanted(id)) return slot;
+    }
+  }
+
+  private want(text: string): void {
+    const room = text.length * MOST_BYTES_PER_CHARACTER + BYTES_PER_WORD;
+    if (room > this.wantedBytes.length) {
+      this.wanted = new Int32Array(room);
+      this.wantedBytes = new Uint8Array(this.wanted.buffer, BYTES_PER_WORD);
+    }
+    const { written } = encoder.encodeInto(text, this.wantedBytes);
+    this.wanted[0] = written;
+    for (let pad = written; pad % BYTES_PER_WORD !== 0; pad++) this.wantedBytes[pad] = 0;
+  }
+
+  private isWanted(id: number): boolean {
+    const page = this.pageOf(id);
+    const start = this.offsetOf(id);
+    const words = recordWords(this.wanted, 0);
+    for (let word = 0; word < words; word++) {
+      if (page[start + word] !== this.wanted[word]) return false;
+    }
+    return true;
+  }
+
+  private storeWanted(): number {
+    const words = recordWords(this.wanted, 0);
+    if (this.used + words > this.page.length) {
+      this.page = new Int32Array(Math.max(PAGE_WORDS, words));
+      this.pages.push(this.page);
+      this.used = 0;
+    }
+    for (let word = 0; word < words; word++) this.page[this.used + word] = this.wanted[word] ?? 0;
+
+    const id = ++this.count;
+    if (id === this.places.length) {
+      const places = new Uint32Array(id * 2);
+      places.set(this.places);
+      this.places = places;
+    }
+    this.places[id] = (this.pages.length - 1) * PAGE_WORDS + this.used;
+    this.used += words;
+    return id;
+  }
+
+  private growSlots(): void {
+    this.slots = new Uint32Array(this.slots.length * 2);
+    const mask = this.slots.length - 1;
+    for (let id = 1; id <= this.count; id++) {
+      let slot = hashRecord(this.pageOf(id), this.offsetOf(id)) & mask;
+      while (this.slots[slot] !== EMPTY) slot = (slot + 1) & mask;
+      this.slots[slot] = id;
+    }
+  }
+
+  private pageOf(id: number): Int32Array {
+    return this.pages[Math.floor((this.places[id] ?? 0) / PAGE_WORDS)] ?? this.page;
+  }
+
+  private offsetOf(id: number): number {
+    return (this.places[id] ?? 0) % PAGE_WORDS;
+  }
+}
+
+function recordWords(page: Int32Array, start: number): number {
+  return 1 + (((page[start] ?? 0) + BYTES_PER_WORD - 1) >> 2);
+}
+
+function hashRecord(page: Int32Array, start: number): number {
+  const end = start + recordWords(page, start);
+  let hash = 0;
+  for (let word = start; word < end; word++) {
+    hash = Math.imul(hash ^ (page[word] ?? 0), 0x9e3779b1);
+    hash ^= hash >>> 15;
+  }
+  return hash;
+}
