@@ -1,0 +1,166 @@
+// The wordings behind these ids are in src/parse/log/. Comments name the details that each fills.
+
+type ProxyMessageId =
+  /** name: ipvs, iptables or nftables. */
+  | "proxy-running-mode"
+  /** name: kube-proxy's or k3s's version. */
+  | "component-version"
+  /** text: the reason, where one is given. */
+  | "proxy-ipvs-unusable"
+  /** name: the mode as it was configured, which may be empty. */
+  | "proxy-mode-unknown"
+  /** name: the Node that it looked for. */
+  | "proxy-node-not-found"
+  | "proxy-node-ip-loopback"
+  /** ip */
+  | "proxy-node-found"
+  /** name: what failed. text: the error. ip, port: the Service, if it is only one. */
+  | "proxy-sync-failed"
+  /** name: a known cause of failing syncs, often on a line of its own. */
+  | "proxy-sync-error"
+  | "proxy-sync-done"
+  /** ip, port */
+  | "proxy-deleted-virtual-server"
+  /** name: the kind of object. */
+  | "watch-failed"
+  /** name: a field that kubeadm or kube-proxy dropped from its configuration. */
+  | "unknown-config-field"
+  /** ip, port */
+  | "ipvs-no-destination";
+
+type BalancerMessageId =
+  /** ip, port */
+  | "kube-vip-created-virtual-server"
+  | "kube-vip-virtual-server-missing"
+  /** kube-vip started, or took the lead. */
+  | "kube-vip-started"
+  /** name: BACKEND/SERVER. */
+  | "haproxy-server-down"
+  /** name: BACKEND/SERVER. text: how many sessions a server that is down has now. */
+  | "haproxy-sessions-open"
+  /** name: BACKEND/SERVER. text: how many sessions it had when it went down. */
+  | "haproxy-sessions-left"
+  /** name: BACKEND/SERVER. */
+  | "haproxy-server-up"
+  /** name: iptables or ip6tables. port: the published one. */
+  | "servicelb-forwards";
+
+/** ip or name, and port, where the client prints them. */
+type ClientMessageId =
+  | "connection-refused"
+  | "no-route-to-host"
+  | "network-unreachable"
+  | "connection-timed-out"
+  | "dns-timed-out";
+
+type NetworkMessageId =
+  /** device: in. otherDevice: out. ip, port: destination. otherIp, otherPort: source. name: protocol. */
+  | "firewall-blocked"
+  /** ip: destination. otherIp: source. device. */
+  | "martian-source"
+  | "conntrack-table-full"
+  /** ip, port: destination. otherIp, otherPort: source. */
+  | "udp-bad-checksum"
+  /** text: the MTU. */
+  | "packet-too-big"
+  | "iptables-legacy-present"
+  /** otherIp, otherPort: who answered. ip, port: who was asked. */
+  | "reply-from-unexpected-source"
+  | "bridge-netfilter-missing"
+  | "ip-forward-disabled"
+  /** device, ip */
+  | "flannel-interface"
+  /** ip, and device if it is named. */
+  | "calico-address-detected"
+  /** ip, and name: the node that has it already. */
+  | "calico-address-in-use"
+  /** ip: the peers, where one is named. */
+  | "calico-bgp-not-established"
+  /** ip */
+  | "duplicate-address-detected";
+
+type ClusterMessageId =
+  /** prefix: flannel's network. otherPrefix: the Node's podCIDR. name: the Node. */
+  | "flannel-subnet-mismatch"
+  /** name: the Node. */
+  | "pod-cidr-not-assigned"
+  /** device: the bridge. prefix: the address that it should have. */
+  | "cni-bridge-address-differs"
+  /** name: the network. text: its file. */
+  | "cni-network-selected"
+  /** name: the zone. ip: the sender. */
+  | "dns-loop"
+  | "no-free-host-ports"
+  /** port */
+  | "address-in-use"
+  /** ip */
+  | "metallb-assigned"
+  /** name: the node. text: layer2 or bgp. */
+  | "metallb-announcing"
+  | "metallb-no-eligible-node"
+  | "servicelb-active"
+  /** ip: a UDP flow that could not be cleared. */
+  | "conntrack-clear-failed";
+
+export type MessageId =
+  ProxyMessageId | BalancerMessageId | ClientMessageId | NetworkMessageId | ClusterMessageId;
+
+/** What someone says of the cluster. The value is in `name`. */
+type StatementId =
+  | "proxy-mode"
+  | "installer"
+  | "version"
+  | "network-plugin"
+  | "no-kube-proxy"
+  /** haproxy, nginx, keepalived, kube-vip, metallb or servicelb. */
+  | "balancer"
+  /** ip or name, where the sentence gives one. */
+  | "host-down"
+  | "local-traffic-policy"
+  | "node-address-as-service-address";
+
+type ServiceSymptomId =
+  | "nodes-not-ready"
+  | "after-service-deployed"
+  | "node-cannot-reach-node"
+  | "reachable-from-elsewhere"
+  | "works-in-iptables-mode"
+  | "after-mode-change"
+  | "mode-not-applied"
+  | "proxy-restart-helps"
+  | "old-backend-used"
+  | "service-fails"
+  | "new-services-fail"
+  | "no-endpoints"
+  | "only-some-nodes"
+  | "only-on-pod-node"
+  | "fails-on-pod-node"
+  | "one-family-fails"
+  | "virtual-server-vanishes"
+  | "vip-not-balanced"
+  | "several-arp-replies"
+  | "connections-reset"
+  | "clients-hang";
+
+type NetworkSymptomId =
+  | "large-responses-hang"
+  | "service-ip-fails-pod-ip-works"
+  | "cross-node-fails"
+  | "same-node-fails"
+  | "no-outbound"
+  | "ping-works"
+  | "firewall-off-helps"
+  | "intermittent"
+  | "under-load"
+  | "after-reboot";
+
+type ClusterSymptomId =
+  | "dns-fails"
+  | "vip-silent"
+  | "external-ip-pending"
+  | "external-ip-flaps"
+  | "host-port-fails"
+  | "udp-stops-after-restart"
+  | "unexpected-pod-addresses";
+
+export type ClaimId = StatementId | ServiceSymptomId | NetworkSymptomId | ClusterSymptomId;

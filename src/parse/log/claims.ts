@@ -1,0 +1,43 @@
+import type { MessageDetails } from "../../model/message-facts.ts";
+import type { ClaimId } from "../../model/message-ids.ts";
+import { clusterClaims } from "./cluster-claims.ts";
+import { networkClaims } from "./network-claims.ts";
+import { anyOf, type KnownClaim } from "./phrase.ts";
+import { serviceClaims } from "./service-claims.ts";
+import { statementClaims } from "./statement-claims.ts";
+
+const knownClaims: readonly KnownClaim[] = [
+  ...statementClaims,
+  ...serviceClaims,
+  ...networkClaims,
+  ...clusterClaims,
+];
+
+/** Advice, guesses and wishes say nothing of the cluster as it is. */
+const SUPPOSITION = anyOf(
+  "maybe|perhaps|might|whether|please|suggest|recommend|consider|plan(?:ning)? to",
+  "(?:you|we|it|this|that|which) (?:can|could|should|would|may|must|need)",
+  "if you|if (?:it|this|that) (?:is|were)|in case|make sure|ensure",
+  "i (?:think|guess|suspect|wonder|doubt|expect(?:ed)?)|my guess",
+);
+const INSTRUCTION = /^\W{0,8}(?:try|check|use|run|switch|set|see|have you|did you|do you)\b/i;
+const ALL_IS_WELL = anyOf(
+  "nothing (?:is broken|fails)",
+  "no (?:problems?|issues?|outage|complaints)",
+);
+
+export interface Stated extends MessageDetails {
+  readonly id: ClaimId;
+}
+
+export function claimsIn(sentence: string): Stated[] {
+  const plain = sentence.replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/[`*]/g, "");
+  if (/\?\W{0,4}$/.test(plain) || INSTRUCTION.test(plain) || SUPPOSITION.test(plain)) return [];
+
+  const candidates = ALL_IS_WELL.test(plain) ? statementClaims : knownClaims;
+  return candidates.flatMap((claim) => {
+    if (!claim.all.every((phrase) => phrase.test(plain)) || claim.unless?.test(plain)) return [];
+    const details = claim.details ? claim.details(plain) : {};
+    return details ? [{ id: claim.id, ...details }] : [];
+  });
+}

@@ -1,0 +1,85 @@
+import { anyOf, FAILS, type KnownClaim, SERVICE, THEN, WORKS } from "./phrase.ts";
+
+const PODS = anyOf("pods?", "containers?");
+
+export const networkClaims: readonly KnownClaim[] = [
+  {
+    id: "large-responses-hang",
+    all: [
+      anyOf(
+        "larger?",
+        "big(?:ger)?",
+        "tls handshakes?",
+        String.raw`(?:over|above) \d{1,5} ?(?:bytes|kb?)`,
+      ),
+      anyOf(FAILS.source, "stalls?", "stuck", "freezes?", "never (?:finish|complete|arrive)s?"),
+    ],
+    unless: anyOf("(?:large|big)(?:ge)?r? clusters?"),
+  },
+  {
+    id: "service-ip-fails-pod-ip-works",
+    all: [
+      SERVICE,
+      anyOf("pod(?:'?s)? ?(?:ips?|address(?:es)?)", "own (?:ip|address)", "directly"),
+      WORKS,
+      anyOf(FAILS.source, "not"),
+    ],
+  },
+  {
+    id: "cross-node-fails",
+    all: [
+      anyOf(FAILS.source, "none"),
+      anyOf(
+        "(?:across|between|cross)[ -](?:\\w{1,9} )?(?:node|host|worker)s?",
+        `pods?${THEN}(?:on|in) (?:the |a |an)?(?:other|different|remote) (?:node|host|worker|one|machine)s?`,
+        `pods?${THEN}elsewhere`,
+      ),
+    ],
+  },
+  { id: "same-node-fails", all: [FAILS, PODS, anyOf("(?:same|share an?) (?:node|host|worker)")] },
+  {
+    id: "no-outbound",
+    all: [
+      PODS,
+      FAILS,
+      anyOf("internet", "outside", "outbound", "egress", "off the node", "anything"),
+    ],
+  },
+  { id: "ping-works", all: [anyOf("ping", "icmp"), WORKS] },
+  {
+    id: "firewall-off-helps",
+    all: [
+      anyOf(String.raw`(?:stop|disabl|flush|turn)\w{0,5}${THEN}(?:firewalld?|ufw|iptables)`),
+      anyOf(WORKS.source, "fix(?:e[sd])?", "help(?:s|ed)"),
+    ],
+  },
+  {
+    id: "intermittent",
+    all: [
+      anyOf(FAILS.source, "resets?", "drop\\w{0,4}"),
+      anyOf(
+        "intermittent(?:ly)?",
+        "random(?:ly)?",
+        "sometimes",
+        "half",
+        "now and then",
+        "sporadic\\w{0,4}",
+      ),
+    ],
+  },
+  {
+    id: "under-load",
+    all: [
+      anyOf(FAILS.source, "drop\\w{0,4}"),
+      anyOf("(?:under|high|heavy|peak) (?:load|traffic)", "load tests?"),
+    ],
+  },
+  {
+    id: "after-reboot",
+    all: [
+      anyOf(
+        String.raw`(?:after|since)${THEN}(?<!no |without a )(?:reboot\w{0,3}|network\w{0,8} restart\w{0,3})`,
+      ),
+    ],
+  },
+];

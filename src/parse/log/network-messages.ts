@@ -1,0 +1,60 @@
+import type { KnownMessage } from "./wording.ts";
+
+const LOGGED_PACKET =
+  "IN={device} OUT={otherDevice} …SRC={otherIp} DST={ip} …PROTO={name} SPT={otherPort} DPT={port}";
+
+export const networkMessages: readonly KnownMessage[] = [
+  {
+    id: "firewall-blocked",
+    wordings: [
+      `[UFW BLOCK] ${LOGGED_PACKET}`,
+      "[UFW BLOCK] IN={device} OUT={otherDevice} …SRC={otherIp} DST={ip} …PROTO={name}",
+      // firewalld's prefixes, such as FINAL_REJECT and filter_FWD_public_REJECT.
+      `_REJECT: ${LOGGED_PACKET}`,
+    ],
+  },
+  { id: "martian-source", wordings: ["martian source {ip} from {otherIp}, on dev {device}"] },
+  { id: "conntrack-table-full", wordings: ["table full, dropping packet"] },
+  { id: "udp-bad-checksum", wordings: ["bad checksum. From {otherAddress} to {address}"] },
+  {
+    id: "packet-too-big",
+    wordings: [
+      "message too long, mtu={number}",
+      "Frag needed and DF set (mtu = {number}",
+      "need to frag (mtu {number}",
+      "Packet too big: mtu={number}",
+    ],
+  },
+  { id: "iptables-legacy-present", wordings: ["tables-legacy tables present"] },
+  {
+    id: "reply-from-unexpected-source",
+    wordings: ["reply from unexpected source: {otherIp}#{otherPort}, expected {ip}#{port}"],
+  },
+  {
+    id: "bridge-netfilter-missing",
+    wordings: [
+      "bridge-nf-call-iptables contents are not set to 1",
+      "bridge-nf-call-iptables does not exist",
+      "Failed to check br_netfilter",
+      "Missing br-netfilter module",
+    ],
+  },
+  {
+    id: "ip-forward-disabled",
+    wordings: ["ip_forward contents are not set to 1", "IPv4 forwarding is disabled"],
+  },
+  { id: "flannel-interface", wordings: ["Using interface with name {device} and address {ip}"] },
+  {
+    id: "calico-address-detected",
+    wordings: [
+      "Using autodetected IPv… address on interface {device}: {ip}",
+      "Using autodetected IPv… address {ip}/… on matching interface {device}",
+    ],
+  },
+  {
+    id: "calico-address-in-use",
+    wordings: ["Calico node '{name}' is already using the IPv… address {ip}"],
+  },
+  { id: "calico-bgp-not-established", wordings: ["BGP not established with {ip}"] },
+  { id: "duplicate-address-detected", wordings: ["duplicate address {ip}"] },
+];

@@ -1,0 +1,70 @@
+import { detach, type Format, type LineParser, type ParseContext } from "../format.ts";
+import { claimsIn } from "./claims.ts";
+import { isLogLine } from "./log-format.ts";
+import { messageCollector } from "./messages.ts";
+
+const LONGEST_SENTENCE = 500;
+/** People do not write more than this. Beyond it, text is still searched for messages. */
+const MOST_CHARACTERS_READ = 200_000;
+const MOST_CLAIMS = 200;
+/** A line this long that stops in mid-sentence was wrapped by a mail program. */
+const WRAPPED_FROM = 55;
+const WRAPPED_UP_TO = 100;
+
+const SENTENCE_END = /(?<=[.!?。])\s/;
+const TWO_WORDS = /[a-z]{2}\W{0,3} \W{0,3}\w/i;
+
+/** What people write: known messages that they quote, and what they state. */
+export const proseFormat: Format = {
+  id: "prose",
+  starts: () => false,
+  continues: () => true,
+  open: openProse,
+};
+
+function openProse(context: ParseContext): LineParser {
+  const messages = messageCollector(context);
+  const claimed = new Set<string>();
+  let charactersRead = 0;
+  let unfinished: { text: string; line: number } | undefined;
+
+  function read(sentence: string, line: number): void {
+    if (claimed.size >= MOST_CLAIMS || !TWO_WORDS.test(sentence)) return;
+
+    for (const claim of claimsIn(detach(sentence.slice(0, LONGEST_SENTENCE)))) {
+      const key = [claim.id, claim.name, claim.ip].join(" ");
+      if (claimed.has(key)) continue;
+      claimed.add(key);
+      context.emit({ kind: "claim", source: context.source, line, ...claim });
+    }
+  }
+
+  function finishSentence(): void {
+    if (unfinished) read(unfinished.text, unfinished.line);
+    unfinished = undefined;
+  }
+
+  return {
+    line(text, number) {
+      messages.line(text, number);
+      charactersRead += text.length;
+      if (charactersRead > MOST_CHARACTERS_READ || isLogLine(text)) return;
+
+      if (!/^[a-z]/.test(text)) finishSentence();
+      for (const [index, part] of text.split(SENTENCE_END).entries()) {
+        if (index > 0) finishSentence();
+        unfinished = unfinished
+          ? { text: `${unfinished.text} ${part}`, line: unfinished.line }
+          : { text: part, line: number };
+      }
+
+      const wrapped = text.length >= WRAPPED_FROM && text.length <= WRAPPED_UP_TO;
+      if (!wrapped || !/[\w,]$/.test(text)) finishSentence();
+    },
+
+    end() {
+      finishSentence();
+      messages.end();
+    },
+  };
+}

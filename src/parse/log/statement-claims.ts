@@ -1,0 +1,171 @@
+import type { MessageDetails } from "../../model/message-facts.ts";
+import { parseIp } from "../../net/ip.ts";
+import { anyOf, type KnownClaim, THEN, WORKS } from "./phrase.ts";
+
+/** What stands just before a thing that is not in use. */
+const DENIED =
+  /\b(?:not?|never|without|instead of|rather than|than|unlike|like|from|disabled?|removed?|replaced|uninstalled|tested|tried|\w{2,6}n't)(?: (?:use|using|run|running|have|the|a|an|in|on|with|any|longer)){0,3}[ -]$/i;
+const DENIED_AFTER = /^(?: mode)?(?: (?:is|was|are))? (?:not(?! work)|off|disabled|removed)\b/i;
+const ELSEWHERE = anyOf("also", "too", "previous(?:ly)?", "used to", "(?:other|old) clusters?");
+
+function affirms(sentence: string, phrase: RegExp): boolean {
+  const match = phrase.exec(sentence);
+  if (!match) return false;
+  const after = sentence.slice(match.index + match[0].length);
+  return !DENIED.test(sentence.slice(0, match.index)) && !DENIED_AFTER.test(after);
+}
+
+/** One claim for each name whose phrase a sentence affirms. */
+function named(
+  id: KnownClaim["id"],
+  phrases: Record<string, string>,
+  unless?: RegExp,
+): KnownClaim[] {
+  return Object.entries(phrases).map(([name, words]) => {
+    const phrase = anyOf(words);
+    const details = (sentence: string) => (affirms(sentence, phrase) ? { name } : undefined);
+    return { id, all: [phrase], unless, details };
+  });
+}
+
+function modePhrase(mode: string): string {
+  return [
+    `${mode}["']? (?:proxy )?(?:mode|proxier)`,
+    String.raw`[\w-]{0,14}mode(?: is| to|:|=)? {0,2}["']?${mode}`,
+    `kube-proxy (?:is |runs |running )?(?:in|with|on|uses|using) ${mode}`,
+  ].join("|");
+}
+
+const VERSION =
+  /\b(?:kubernetes|k8s|k3s|rke2|kubeadm|microk8s|(?<!virtual )server version)\b[^\d]{0,40}?\b(v?1\.\d{1,2}(?:\.\d{1,3})?(?:\+(?:k3s|rke2r)\d{1,2})?)(?![\d.]\d)/i;
+const OTHER_PRODUCT = /\b(?:go|containerd|docker|calico|cilium|flannel|metallb|cni|helm|istio)\b/i;
+
+function versionIn(sentence: string): MessageDetails | undefined {
+  const match = VERSION.exec(sentence);
+  return match && !OTHER_PRODUCT.test(match[0]) ? { name: match[1] } : undefined;
+}
+
+const GONE = anyOf(
+  "power(?:ed)?[ -]?(?:off|down|cut|loss|failure|outage)",
+  "(?:lost|pulled the|cut the) power",
+  "pulled the plug",
+  "(?:is|was|went|been|goes) (?:still |already )?(?:down|off|offline|dead)",
+  "shut ?down",
+  "unplugged",
+  "crashed",
+  "died",
+);
+const HOST_WORD = /^(?!ipv[46]$|k[38]s$)[a-z][\w.-]{0,62}\d[\w.-]{0,62}$/i;
+const MACHINE = anyOf(
+  "masters?",
+  "nodes?",
+  "servers?",
+  "hosts?",
+  "machines?",
+  "vms?",
+  "control.plane",
+);
+
+/** The address or host name nearest to the words that say it is down. */
+function hostDownIn(sentence: string): MessageDetails | undefined {
+  const gone = GONE.exec(sentence);
+  if (!gone || !affirms(sentence, GONE)) return undefined;
+
+  const wordsOf = (text: string) => text.split(/[\s(),;]/).filter((word) => word !== "");
+  const before = wordsOf(sentence.slice(0, gone.index)).reverse().slice(0, 4);
+  const after = wordsOf(sentence.slice(gone.index + gone[0].length)).slice(0, 3);
+  for (const word of [...before, ...after]) {
+    const bare = word.replace(/[.:!]$/, "");
+    const ip = parseIp(bare);
+    if (ip !== undefined) return { ip };
+    if (HOST_WORD.test(bare)) return { name: bare };
+  }
+  return MACHINE.test(sentence) ? {} : undefined;
+}
+
+const NODE_OWNER = "(?:master|node|worker|server|host|control[ -]pla?ne)(?:'?s'?)?";
+const ADDRESS = "(?:ips?|address(?:es)?)";
+
+export const statementClaims: readonly KnownClaim[] = [
+  // Without "mode", the word is kube-proxy's unless another user of IPVS is the subject.
+  ...named("proxy-mode", { ipvs: modePhrase("ipvs") }, ELSEWHERE),
+  ...named(
+    "proxy-mode",
+    { ipvs: "ipvs(?!-)" },
+    anyOf("vip", "kube-vip", "keepalived", "modules?", ELSEWHERE.source),
+  ),
+  ...named(
+    "proxy-mode",
+    { iptables: modePhrase("iptables"), nftables: modePhrase("nftables") },
+    new RegExp(`${ELSEWHERE.source}|${WORKS.source}`, "i"),
+  ),
+  ...named(
+    "installer",
+    {
+      k3s: "k3s|k3d",
+      rke2: "rke2",
+      rke: "rke1?",
+      kubeadm: "kubeadm",
+      kubespray: "kubespray",
+      kubekey: "kubekey",
+      microk8s: "microk8s",
+      k0s: "k0s",
+      kops: "kops",
+      talos: "talos",
+      minikube: "minikube",
+      openshift: "openshift",
+      eks: "eks",
+      gke: "gke",
+      aks: "aks",
+    },
+    ELSEWHERE,
+  ),
+  ...named(
+    "network-plugin",
+    {
+      flannel: "flannel",
+      calico: "calico",
+      canal: "canal",
+      cilium: "cilium",
+      "kube-router": "kube-router",
+      weave: "weave(?:net)?",
+      antrea: "antrea",
+      "kube-ovn": "kube-ovn",
+    },
+    ELSEWHERE,
+  ),
+  ...named("balancer", {
+    haproxy: "haproxy",
+    keepalived: "keepalived",
+    "kube-vip": "kube[ -]vip",
+    metallb: "metallb",
+    servicelb: "servicelb|klipper(?:-lb)?",
+  }),
+  { id: "version", all: [], unless: ELSEWHERE, details: versionIn },
+  {
+    id: "no-kube-proxy",
+    all: [
+      anyOf(
+        "(?:no|without) kube-proxy(?![ -](?:logs?|errors?|restart|config|pod))",
+        "kube-?proxy[ -]?(?:free|less|replacement)",
+        "kube-proxy is (?:disabled|not installed|removed)",
+      ),
+    ],
+    unless: /replacement\W{0,4}(?:is )?(?:false|off|disabled)/i,
+  },
+  { id: "host-down", all: [], details: hostDownIn },
+  { id: "local-traffic-policy", all: [anyOf(String.raw`\w{0,8} ?traffic ?policy${THEN}local`)] },
+  {
+    id: "node-address-as-service-address",
+    all: [
+      anyOf(
+        `${NODE_OWNER}(?: \\S{1,12}){0,3} ${ADDRESS}`,
+        `${ADDRESS} of(?: \\w{1,8}){0,3} ${NODE_OWNER}`,
+      ),
+      anyOf(
+        `(?:as|for|in|into|under)${THEN}(?:external ?-?ips?|load ?balancer(?: ?ip)?|ingress|pool)`,
+        `external ?-?ips?${THEN}(?:is|are|to|=)`,
+      ),
+    ],
+  },
+];
