@@ -1,4 +1,4 @@
-import type { Completeness, Notice } from "../model/source.ts";
+import type { Citation, Completeness, Notice } from "../model/source.ts";
 import type { ClusterTopic, NodeTopic, Topic } from "../model/topic.ts";
 import type { Command, Confidence, Fix, Severity } from "../rules/rule.ts";
 import type { Check, Trace } from "../trace/types.ts";
@@ -110,7 +110,10 @@ export interface RuleCoverage {
 export interface Coverage {
   readonly state: number;
   readonly cluster: Captured<ClusterTopic>;
-  readonly nodes: readonly (Captured<NodeTopic> & { readonly name: string })[];
+  readonly nodes: readonly (Captured<NodeTopic> & {
+    readonly name: string;
+    readonly isNode: boolean;
+  })[];
   readonly rules: readonly RuleCoverage[];
   /** Commands that would fill the gaps that keep the verdict from "clean". */
   readonly collect: readonly Command[];
@@ -159,11 +162,13 @@ export interface Comparison {
   readonly moreChanges: number;
 }
 
-export interface Change {
+export interface Change<Proof = Evidence> {
   readonly area: "addresses" | "routes" | "backends" | "firewall" | "settings" | "objects";
   readonly node?: string;
   readonly change: "added" | "removed" | "changed";
   readonly what: string;
-  readonly before?: Evidence;
-  readonly after?: Evidence;
+  readonly before?: Proof;
+  readonly after?: Proof;
 }
+
+export type CitedChange = Change<Citation>;

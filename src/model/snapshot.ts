@@ -1,6 +1,6 @@
 import type { Ip } from "../net/ip.ts";
 import type { Component, Config } from "./config-facts.ts";
-import type { FactKind, FactOf } from "./fact.ts";
+import type { FactKind, FactOf, Reading } from "./fact.ts";
 import type { Link, Sysctl } from "./host-facts.ts";
 import type { Endpoint, EndpointList, KubeNode, Pod, Service } from "./kube-facts.ts";
 import type { ClusterListed, HostListed, Listing, Scope } from "./listing.ts";
@@ -22,6 +22,8 @@ export interface Host extends FactStore {
   /** False when `name` is only a description, such as "the pasted host". */
   readonly named: boolean;
   readonly node?: KubeNode;
+  /** It is a Node, runs pods, or shows Kubernetes' own devices, rules or configuration. */
+  readonly isNode: boolean;
   link(name: string): Link | undefined;
   /** The value in force, not one that is only configured. */
   sysctl(key: string): Sysctl | undefined;
@@ -43,6 +45,10 @@ export interface Snapshot extends FactStore {
   readonly state: number;
   /** States of one cluster share this number. The first cluster of the input is 0. */
   readonly cluster: number;
+  /** The same cluster's state before this one, when the input shows both. */
+  readonly earlier?: Snapshot;
+  /** Unmerged and in order, for what merging hides, such as the rows of `kubectl get -w`. */
+  readonly readings: readonly Reading[];
   readonly hosts: readonly Host[];
   /** By name, short or full, or by a Node's address. */
   host(name: string): Host | undefined;

@@ -22,6 +22,10 @@ export interface Source {
   readonly file?: string;
   /** Taken inside a pod or another network namespace, so it says nothing of the host's state. */
   inPod?: boolean;
+  /** The pod whose log this is, or in which the command ran. */
+  pod?: string;
+  /** Who posted it, where a thread tells. It only settles what the facts leave open. */
+  readonly author?: string;
   /** Its place in a thread, counting posts from 0. Absent for a file that is one source. */
   readonly post?: number;
   /** A diff is read twice: once with its minus lines and once with its plus lines. */

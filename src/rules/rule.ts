@@ -29,6 +29,8 @@ export interface Rule {
   cannotTell?(snapshot: Snapshot): string | undefined;
   /** False only when it is known that this cluster cannot have the fault. It then does not run. */
   applies?(snapshot: Snapshot): boolean;
+  /** It runs after all the others, so that it sees which paths they left `unexplained`. */
+  readonly lastResort?: boolean;
   check(context: RuleContext): void;
 }
 
@@ -36,6 +38,8 @@ export interface RuleContext {
   readonly snapshot: Snapshot;
   /** The paths that the cluster depends on, already traced. */
   readonly reachability: Reachability;
+  /** The broken ones that no rule has explained so far. */
+  readonly unexplained: readonly Check[];
   /** Once for each anchor, with every node that shows the fault. */
   report(fault: Fault): void;
   /** The input cannot settle it, and something points this way. */

@@ -1,0 +1,55 @@
+import { logTopic } from "../model/captured.ts";
+import { isDefined, unique, uniqueBy } from "../model/collections.ts";
+import type { Fact, Reading } from "../model/fact.ts";
+import { derived, type Snapshot } from "../model/snapshot.ts";
+import type { Source } from "../model/source.ts";
+import { NODE_TOPICS, type Topic } from "../model/topic.ts";
+import type { Fault } from "../rules/rule.ts";
+import type { Finding } from "./report.ts";
+
+const TOPIC_OF_KIND: Partial<Record<Fact["kind"], Topic>> = {
+  address: "addresses",
+  link: "addresses",
+  route: "routes",
+  "firewall-table": "firewall",
+  "virtual-server": "proxy-rules",
+  sysctl: "sysctls",
+  socket: "sockets",
+  "conntrack-entry": "conntrack",
+  node: "nodes",
+  service: "services",
+  endpoints: "endpoints",
+  pod: "pods",
+};
+
+const topicsBySource = derived((snapshot: Snapshot): ReadonlyMap<Source, Topic[]> => {
+  return new Map(snapshot.readings.map((reading) => [reading.source, topicsOf(reading)]));
+});
+
+function topicsOf({ source, facts }: Reading): Topic[] {
+  const topics = new Set<Topic | undefined>([logTopic(source)]);
+  for (const fact of facts) {
+    const configuresProxy = fact.kind === "config" && fact.component === "kube-proxy";
+    topics.add(configuresProxy ? "proxy-config" : TOPIC_OF_KIND[fact.kind]);
+  }
+  return [...topics].filter(isDefined);
+}
+
+/** The kinds of capture that a fault was seen in, on every node that it was seen on. */
+export function basisOf(snapshot: Snapshot, fault: Fault): Finding["basis"] {
+  const sources = unique(fault.evidence.map(({ source }) => source));
+  const basis = sources.flatMap((source) => {
+    const host = snapshot.hostOf({ source, line: source.line });
+    return (topicsBySource(snapshot).get(source) ?? []).flatMap((topic): Finding["basis"] => {
+      if (!NODE_TOPICS.some((each) => each === topic)) return [{ topic }];
+      // A rule quotes a few nodes as examples, but the others had the fault too.
+      const isExample = host !== undefined && fault.nodes.includes(host.name);
+      const nodes = isExample ? fault.nodes : [host?.name];
+      return nodes.map((node) => ({
+        topic,
+        node: snapshot.host(node ?? "")?.named ? node : undefined,
+      }));
+    });
+  });
+  return uniqueBy(basis, ({ topic, node }) => `${topic} ${node}`);
+}

@@ -1,0 +1,30 @@
+import { readInputs } from "../intake/index.ts";
+import type { Input, Intake, IntakeOptions } from "../intake/input.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { buildSnapshots } from "../model/states.ts";
+
+/** An input, read into the model. Keep it to diagnose or trace without reading again. */
+export interface Capture {
+  readonly snapshots: readonly Snapshot[];
+  /** The first cluster's fullest state: what coverage describes, and traces use by default. */
+  readonly main: Snapshot;
+  readonly intake: Intake;
+}
+
+export async function load(
+  inputs: readonly Input[],
+  options: IntakeOptions = {},
+): Promise<Capture> {
+  const intake = await readInputs(inputs, options);
+  const snapshots = buildSnapshots(intake.readings);
+  const main = snapshots
+    .filter((snapshot) => snapshot.cluster === 0)
+    .reduce((fullest, next) => (ownSources(next) > ownSources(fullest) ? next : fullest));
+  return { snapshots, main, intake };
+}
+
+/** A later state also holds what it inherited, which does not make it fuller. */
+function ownSources(snapshot: Snapshot): number {
+  const inherited = new Set(snapshot.earlier?.sources);
+  return snapshot.sources.filter((source) => !inherited.has(source)).length;
+}

@@ -1,0 +1,49 @@
+import { SEVERITIES } from "../rules/rule.ts";
+import type { RuleFault } from "./examine.ts";
+
+export interface OrderedFault extends RuleFault {
+  readonly causedBy: readonly RuleFault[];
+}
+
+/** One Snapshot's faults, the gravest cause first and each effect after its causes. */
+export function orderByCause(faults: readonly RuleFault[]): OrderedFault[] {
+  const causesOf = linkCauses(faults);
+  const effectsOf = (cause: RuleFault) =>
+    faults.filter((each) => causesOf.get(each)?.includes(cause));
+
+  const ordered = new Map<RuleFault, OrderedFault>();
+  const place = (fault: RuleFault): void => {
+    const causedBy = causesOf.get(fault) ?? [];
+    if (ordered.has(fault) || !causedBy.every((cause) => ordered.has(cause))) return;
+    ordered.set(fault, { ...fault, causedBy });
+    if (fault.fault.causes) effectsOf(fault).sort(graverFirst).forEach(place);
+  };
+  faults.toSorted(graverFirst).forEach(place);
+  return [...ordered.values()];
+}
+
+function linkCauses(faults: readonly RuleFault[]): Map<RuleFault, RuleFault[]> {
+  const causesOf = new Map(faults.map((fault): [RuleFault, RuleFault[]] => [fault, []]));
+  const descendsFrom = (effect: RuleFault, cause: RuleFault): boolean => {
+    return (
+      effect === cause || (causesOf.get(effect) ?? []).some((next) => descendsFrom(next, cause))
+    );
+  };
+
+  for (const cause of faults.filter(({ fault }) => fault.causes)) {
+    for (const effect of faults) {
+      // Two rules can each claim the other. The first claim stands, so that there is a root.
+      const isEffect =
+        effect.rule !== cause.rule && cause.fault.causes?.(effect.rule.id, effect.fault);
+      if (isEffect && !descendsFrom(cause, effect)) causesOf.get(effect)?.push(cause);
+    }
+  }
+  return causesOf;
+}
+
+function graverFirst(a: RuleFault, b: RuleFault): number {
+  return (
+    SEVERITIES.indexOf(a.fault.severity) - SEVERITIES.indexOf(b.fault.severity) ||
+    Number(a.fault.confidence === "likely") - Number(b.fault.confidence === "likely")
+  );
+}

@@ -1,0 +1,101 @@
+import { groupBy } from "../model/collections.ts";
+import type { Capture } from "./capture.ts";
+import { findChanges } from "./changes.ts";
+import { type AnalyzeOptions, diagnose } from "./diagnose.ts";
+import { fateOf } from "./fate.ts";
+import { Quotations } from "./quotations.ts";
+import type { Comparison, Fate, Finding, PathSummary, Report } from "./report.ts";
+import { count } from "./words.ts";
+
+const MOST_CHANGES = 200;
+
+/** What changed between two captures of one cluster, and whether the earlier faults are gone. */
+export async function compare(
+  before: Capture,
+  after: Capture,
+  options: AnalyzeOptions = {},
+): Promise<Comparison> {
+  const earlier = await diagnose(before, options);
+  const later = await diagnose(after, options);
+  const findings = compareFindings(earlier, later);
+  const paths = comparePaths(earlier.reachability.paths, later.reachability.paths);
+
+  const found = findChanges(before.main, after.main);
+  const [oldLines, newLines] = [new Quotations(), new Quotations()];
+  const changes = found.slice(0, MOST_CHANGES).map((change) => ({
+    ...change,
+    before: change.before && oldLines.evidence(change.before),
+    after: change.after && newLines.evidence(change.after),
+  }));
+  await oldLines.fill(before.intake);
+  await newLines.fill(after.intake);
+
+  const summary = [strangerWarning(earlier, later), summarise(findings, paths, found.length)];
+  return {
+    summary: summary.join(""),
+    findings,
+    paths,
+    changes,
+    moreChanges: found.length - changes.length,
+  };
+}
+
+function ofFirstCluster({ findings, states }: Report): Finding[] {
+  return findings.filter(({ state }) => states[state]?.cluster === 0);
+}
+
+function compareFindings(earlier: Report, later: Report): Comparison["findings"] {
+  const known = new Set(ofFirstCluster(earlier).map(({ fingerprint }) => fingerprint));
+  const judged = ofFirstCluster(earlier).map((finding) => ({ finding, ...fateOf(finding, later) }));
+  const byFate = groupBy(judged, ({ fate }) => fate);
+  const withReason = (fate: Fate) =>
+    (byFate.get(fate) ?? []).map(({ finding, why }) => ({ ...finding, why }));
+  return {
+    new: ofFirstCluster(later).filter(({ fingerprint }) => !known.has(fingerprint)),
+    remaining: ofFirstCluster(later).filter(({ fingerprint }) => known.has(fingerprint)),
+    gone: (byFate.get("gone") ?? []).map(({ finding }) => finding),
+    relieved: withReason("relieved"),
+    notChecked: withReason("not-checked"),
+  };
+}
+
+function comparePaths(
+  earlier: readonly PathSummary[],
+  later: readonly PathSummary[],
+): Comparison["paths"] {
+  const statusBefore = new Map(earlier.map(({ key, status }) => [key, status]));
+  return {
+    broke: later.filter(({ key, status }) => status === "broken" && statusBefore.get(key) === "ok"),
+    healed: later.filter(
+      ({ key, status }) => status === "ok" && statusBefore.get(key) === "broken",
+    ),
+  };
+}
+
+function strangerWarning(earlier: Report, later: Report): string {
+  const [before = [], after = []] = [earlier, later].map(({ states }) => states[0]?.nodeUids);
+  const unrelated =
+    before.length > 0 && after.length > 0 && !before.some((uid) => after.includes(uid));
+  return unrelated
+    ? "The captures have no Node in common, so they may be of different clusters. "
+    : "";
+}
+
+function summarise(
+  findings: Comparison["findings"],
+  paths: Comparison["paths"],
+  changes: number,
+): string {
+  const tallies: [number, string][] = [
+    [findings.gone.length, `${count(findings.gone.length, "finding")} gone`],
+    [findings.relieved.length, `${findings.relieved.length} relieved, will return`],
+    [findings.remaining.length, `${count(findings.remaining.length, "finding")} remaining`],
+    [findings.new.length, `${count(findings.new.length, "finding")} new`],
+    [findings.notChecked.length, `${count(findings.notChecked.length, "finding")} not checked`],
+    [paths.healed.length, `${count(paths.healed.length, "path")} healed`],
+    [paths.broke.length, `${count(paths.broke.length, "path")} broke`],
+    [changes, `${count(changes, "change")} of state`],
+  ];
+  const said = tallies.filter(([amount]) => amount > 0).map(([, words]) => words);
+  return said.length > 0 ? `${said.join("; ")}.` : "Nothing that both captures show has changed.";
+}

@@ -1,0 +1,122 @@
+import { clusterExtent, type Extent, nodeExtent } from "../model/captured.ts";
+import { servicesInEbpf } from "../model/cluster.ts";
+import { proxyMode } from "../model/proxy.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { CLUSTER_TOPICS, NODE_TOPICS, type Topic } from "../model/topic.ts";
+import { rules } from "../rules/index.ts";
+import type { Command, Rule } from "../rules/rule.ts";
+import type { Examination } from "./examine.ts";
+import type { Captured, Coverage, RuleCoverage } from "./report.ts";
+import { TOPIC_WORDS } from "./topic-words.ts";
+import { listOf } from "./words.ts";
+
+/** Without these, on every node, a cluster is never called clean. */
+const ESSENTIAL_TOPICS: readonly Topic[] = [
+  "nodes",
+  "services",
+  "endpoints",
+  "addresses",
+  "routes",
+  "firewall",
+  "proxy-rules",
+  "sysctls",
+];
+
+/** A topic that was not wholly captured, and the nodes that lack it. */
+export interface Gap {
+  readonly topic: Topic;
+  readonly nodes: readonly string[];
+}
+
+type Extents = Pick<Coverage, "cluster" | "nodes">;
+
+export function assessCoverage(examination: Examination): Coverage {
+  const { snapshot } = examination;
+  const extents: Extents = {
+    cluster: sortTopics(CLUSTER_TOPICS, (topic) => clusterExtent(snapshot, topic)),
+    nodes: snapshot.hosts.map((host) => ({
+      name: host.name,
+      isNode: host.isNode,
+      ...sortTopics(NODE_TOPICS, (topic) => nodeExtent(snapshot, host, topic)),
+    })),
+  };
+  return {
+    state: snapshot.state,
+    ...extents,
+    rules: rules.map((rule) => ruleCoverage(rule, examination, extents)),
+    collect: essentialGaps(extents).map((gap) => commandFor(gap, snapshot, extents)),
+  };
+}
+
+export function essentialGaps(extents: Extents): Gap[] {
+  return gapsIn(ESSENTIAL_TOPICS, extents);
+}
+
+export function describeGaps(gaps: readonly Gap[]): string {
+  const described = gaps.map(({ topic, nodes }) => {
+    const { name } = TOPIC_WORDS[topic];
+    return nodes.length > 0 ? `${name} of ${listOf(nodes, 3)}` : name;
+  });
+  return described.join("; ");
+}
+
+function gapsIn(topics: readonly Topic[], { cluster, nodes }: Extents): Gap[] {
+  const members = nodes.filter(({ isNode }) => isNode);
+  return topics.flatMap((topic): Gap[] => {
+    if (CLUSTER_TOPICS.some((each) => each === topic)) {
+      return has(cluster, topic) ? [] : [{ topic, nodes: [] }];
+    }
+    const lacking = members.filter((node) => !has(node, topic)).map(({ name }) => name);
+    if (lacking.length === members.length) return [{ topic, nodes: [] }];
+    return lacking.length > 0 ? [{ topic, nodes: lacking }] : [];
+  });
+}
+
+export function has(captured: Captured<Topic>, topic: Topic): boolean {
+  return captured.present.includes(topic);
+}
+
+function sortTopics<Of extends Topic>(
+  topics: readonly Of[],
+  extentOf: (topic: Of) => Extent,
+): Captured<Of> {
+  const sorted: Record<Extent, Of[]> = { present: [], partial: [], missing: [] };
+  for (const topic of topics) sorted[extentOf(topic)].push(topic);
+  return sorted;
+}
+
+function ruleCoverage(
+  rule: Rule,
+  { snapshot, failures }: Examination,
+  extents: Extents,
+): RuleCoverage {
+  const failure = failures.get(rule);
+  if (failure !== undefined) {
+    return { rule: rule.id, status: "not-checked", reason: `The rule failed: ${failure}` };
+  }
+  if (rule.applies?.(snapshot) === false) return { rule: rule.id, status: "not-applicable" };
+
+  const gaps = gapsIn(rule.needs, extents);
+  const reason =
+    gaps.length > 0 ? `Not captured: ${describeGaps(gaps)}.` : rule.cannotTell?.(snapshot);
+  return { rule: rule.id, status: reason === undefined ? "checked" : "not-checked", reason };
+}
+
+function commandFor({ topic, nodes }: Gap, snapshot: Snapshot, extents: Extents): Command {
+  const command =
+    topic === "proxy-rules" ? proxyRulesCommand(snapshot) : TOPIC_WORDS[topic].command;
+  const { present, partial, missing } = extents.cluster;
+  const isClusterWide = [...present, ...partial, ...missing].some((each) => each === topic);
+  if (isClusterWide) return { on: "a machine with kubectl", command };
+  return { on: nodes.length > 0 ? listOf(nodes, 5) : "each node", command };
+}
+
+function proxyRulesCommand(snapshot: Snapshot): string {
+  const byMode = {
+    ipvs: "ipvsadm -Ln",
+    iptables: "iptables-save -t nat",
+    nftables: "nft list ruleset",
+  };
+  const mode = servicesInEbpf(snapshot) ? undefined : proxyMode(snapshot)?.value;
+  return mode ? byMode[mode] : TOPIC_WORDS["proxy-rules"].command;
+}

@@ -1,0 +1,70 @@
+import type { IntakeOptions } from "../intake/input.ts";
+import { uniqueBy } from "../model/collections.ts";
+import type { Notice } from "../model/source.ts";
+import type { Capture } from "./capture.ts";
+import { assessCoverage } from "./coverage.ts";
+import { type Examination, examine } from "./examine.ts";
+import { buildFindings, type Mute } from "./findings.ts";
+import { rankLeads } from "./leads.ts";
+import { Quotations } from "./quotations.ts";
+import type { LatentCause, Report } from "./report.ts";
+import {
+  latestCaptureTime,
+  summariseReachability,
+  summariseSources,
+  summariseState,
+} from "./summaries.ts";
+import { judge } from "./verdict.ts";
+
+export interface AnalyzeOptions extends IntakeOptions {
+  readonly mutes?: readonly Mute[];
+}
+
+export async function diagnose(capture: Capture, options: AnalyzeOptions = {}): Promise<Report> {
+  const main = examine(capture.main);
+  const examinations = capture.snapshots.map((each) =>
+    each === capture.main ? main : examine(each),
+  );
+
+  const quotations = new Quotations();
+  const judged = {
+    findings: buildFindings(examinations, options.mutes ?? [], quotations),
+    leads: rankLeads(examinations, quotations),
+    latent: latentCauses(examinations, quotations),
+    reachability: summariseReachability(main),
+    coverage: assessCoverage(main),
+  };
+  await quotations.fill(capture.intake);
+
+  return {
+    ...judge(judged, main),
+    ...judged,
+    states: capture.snapshots.map(summariseState),
+    sources: summariseSources(capture),
+    notices: [...examinations.flatMap(failureNotices), ...capture.intake.notices],
+    capturedAt: latestCaptureTime(capture.snapshots),
+  };
+}
+
+function latentCauses(examinations: readonly Examination[], quotations: Quotations): LatentCause[] {
+  const key = (each: Examination["latent" | "faults"][number]) =>
+    `${each.snapshot.cluster} ${each.fingerprint}`;
+  const active = new Set(examinations.flatMap(({ faults }) => faults).map(key));
+  const latent = examinations
+    .flatMap(({ latent }) => latent)
+    .filter((each) => !active.has(key(each)));
+  return uniqueBy(latent, key).map(({ rule, fingerprint, why, evidence, snapshot }) => ({
+    rule: rule.id,
+    fingerprint,
+    why,
+    evidence: quotations.all(evidence.slice(0, 4)),
+    state: snapshot.state,
+  }));
+}
+
+function failureNotices({ snapshot, failures }: Examination): Notice[] {
+  return [...failures].map(([rule, error]) => ({
+    path: snapshot.sources[0]?.path ?? "",
+    message: `The rule ${rule.id} failed and was skipped. This is a bug in deadhop: ${error}`,
+  }));
+}

@@ -1,0 +1,105 @@
+import { unique } from "../model/collections.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import type { Citation } from "../model/source.ts";
+import { rules } from "../rules/index.ts";
+import type { Fault, Rule, Suspicion } from "../rules/rule.ts";
+import { reachability } from "../trace/index.ts";
+import type { Check, Reachability } from "../trace/types.ts";
+import { fingerprintOf } from "./identity.ts";
+
+export interface RuleFault {
+  readonly rule: Rule;
+  readonly fault: Fault;
+  readonly fingerprint: string;
+  readonly snapshot: Snapshot;
+}
+
+export interface RuleSuspicion extends Suspicion {
+  readonly rule: Rule;
+  readonly snapshot: Snapshot;
+}
+
+export interface RuleLatent {
+  readonly rule: Rule;
+  readonly fingerprint: string;
+  readonly why: string;
+  readonly evidence: readonly Citation[];
+  readonly snapshot: Snapshot;
+}
+
+/** What the rules made of one Snapshot. */
+export interface Examination {
+  readonly snapshot: Snapshot;
+  readonly reachability: Reachability;
+  readonly faults: RuleFault[];
+  readonly suspicions: RuleSuspicion[];
+  readonly latent: RuleLatent[];
+  /** The fault that accounts for each broken path. */
+  readonly explanations: Map<Check, RuleFault>;
+  /** Rules that threw, with their errors. */
+  readonly failures: Map<Rule, string>;
+}
+
+export function examine(snapshot: Snapshot): Examination {
+  const examination: Examination = {
+    snapshot,
+    reachability: reachability(snapshot),
+    faults: [],
+    suspicions: [],
+    latent: [],
+    explanations: new Map(),
+    failures: new Map(),
+  };
+  const lastResortLast = rules.toSorted((a, b) => Number(!!a.lastResort) - Number(!!b.lastResort));
+  for (const rule of lastResortLast) {
+    try {
+      if (rule.applies?.(snapshot) !== false) run(rule, examination);
+    } catch (error) {
+      // One rule's bug must not cost the others' findings. It is reported as not checked.
+      examination.failures.set(rule, error instanceof Error ? error.message : String(error));
+    }
+  }
+  return examination;
+}
+
+function run(rule: Rule, examination: Examination): void {
+  const { snapshot, reachability, explanations } = examination;
+  const broken = reachability.checks.filter((check) => check.status === "broken");
+  const faults = new Map<string | null, Fault>();
+
+  rule.check({
+    snapshot,
+    reachability,
+    unexplained: broken.filter((check) => !explanations.has(check)),
+    report: (fault) => {
+      const same = faults.get(fault.anchor);
+      faults.set(fault.anchor, same ? mergeFaults(same, fault) : fault);
+    },
+    suspect: (suspicion) => examination.suspicions.push({ ...suspicion, rule, snapshot }),
+    latent: (anchor, why, evidence) => {
+      const fingerprint = fingerprintOf(rule.id, anchor);
+      examination.latent.push({ rule, fingerprint, why, evidence, snapshot });
+    },
+  });
+
+  for (const fault of faults.values()) {
+    const found = { rule, fault, fingerprint: fingerprintOf(rule.id, fault.anchor), snapshot };
+    examination.faults.push(found);
+    for (const check of broken) {
+      if (!explanations.has(check) && fault.explains?.(check)) explanations.set(check, found);
+    }
+  }
+}
+
+function mergeFaults(first: Fault, second: Fault): Fault {
+  const surer = first.confidence === "likely" && second.confidence === "confirmed";
+  const [lead, other] = surer ? [second, first] : [first, second];
+  return {
+    ...lead,
+    nodes: unique([...lead.nodes, ...other.nodes]),
+    subjects: unique([...lead.subjects, ...other.subjects]),
+    evidence: [...lead.evidence, ...other.evidence],
+    causes: (rule, fault) => !!(lead.causes?.(rule, fault) || other.causes?.(rule, fault)),
+    explains: (check) => !!(lead.explains?.(check) || other.explains?.(check)),
+  };
+}

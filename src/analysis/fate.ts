@@ -1,0 +1,47 @@
+import { groupBy } from "../model/collections.ts";
+import { sameHostName } from "../model/host-name.ts";
+import { CLUSTER_TOPICS } from "../model/topic.ts";
+import { describeGaps, type Gap, has } from "./coverage.ts";
+import type { Coverage, Fate, Finding, Report } from "./report.ts";
+
+/** What a later report of the same cluster says of an earlier finding. */
+export function fateOf(finding: Finding, later: Report): { fate: Fate; why: string } {
+  const isSame = ({ fingerprint, state }: Pick<Finding, "fingerprint" | "state">) => {
+    return fingerprint === finding.fingerprint && later.states[state]?.cluster === 0;
+  };
+  if (later.findings.some(isSame))
+    return { fate: "remaining", why: "The later capture shows it too." };
+
+  const doubt = reasonToDoubt(finding, later);
+  if (doubt) return { fate: "not-checked", why: doubt };
+
+  const latent = later.latent.find(isSame);
+  if (latent) return { fate: "relieved", why: latent.why };
+  return {
+    fate: "gone",
+    why: "The later capture holds what showed the fault, and no longer shows it.",
+  };
+}
+
+function reasonToDoubt(finding: Finding, { coverage, leads }: Report): string | undefined {
+  const rule = coverage.rules.find(({ rule }) => rule === finding.rule);
+  if (rule?.status === "not-applicable") return undefined;
+
+  const gaps = missingBasis(finding, coverage);
+  if (gaps.length > 0) return `The later capture lacks ${describeGaps(gaps)}.`;
+  if (rule?.status !== "checked") return rule?.reason ?? "The rule did not run.";
+  return leads.find(({ rule }) => rule === finding.rule)?.why;
+}
+
+function missingBasis({ basis }: Finding, coverage: Coverage): Gap[] {
+  const lacking = basis.filter(({ topic, node }) => {
+    if (CLUSTER_TOPICS.some((each) => each === topic)) return !has(coverage.cluster, topic);
+    const hosts = coverage.nodes.filter(
+      ({ name }) => node === undefined || sameHostName(name, node),
+    );
+    return !hosts.some((host) => has(host, topic));
+  });
+  return [...groupBy(lacking, ({ topic }) => topic)].map(([topic, parts]) => {
+    return { topic, nodes: parts.flatMap(({ node }) => node ?? []) };
+  });
+}

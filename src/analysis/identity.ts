@@ -1,0 +1,15 @@
+import { createHash } from "node:crypto";
+
+/** Change it with what is hashed, or with any rule's anchor: stored issues are keyed by these. */
+const VERSION = "v1";
+
+/** This fault on this object. Nothing else goes in, so it survives a new capture. */
+export function fingerprintOf(rule: string, anchor: string | null): string {
+  const hash = createHash("sha256").update(JSON.stringify([rule, anchor]));
+  return `${VERSION}:${hash.digest("hex").slice(0, 20)}`;
+}
+
+/** This kind of fault on any cluster. */
+export function signatureOf(rule: string, variant: string | undefined): string {
+  return variant === undefined ? `${VERSION}:${rule}` : `${VERSION}:${rule}:${variant}`;
+}

@@ -1,0 +1,19 @@
+import type { Input } from "../intake/input.ts";
+import { load } from "./capture.ts";
+import { type AnalyzeOptions, diagnose } from "./diagnose.ts";
+import type { Report } from "./report.ts";
+
+export { type Capture, load } from "./capture.ts";
+export { compare } from "./compare.ts";
+export { type AnalyzeOptions, diagnose } from "./diagnose.ts";
+export { fateOf } from "./fate.ts";
+export type { Mute } from "./findings.ts";
+export { traceCapture } from "./traces.ts";
+
+/** The whole pipeline: bytes to sources, Snapshots, findings and leads. */
+export async function analyze(
+  inputs: readonly Input[],
+  options: AnalyzeOptions = {},
+): Promise<Report> {
+  return diagnose(await load(inputs, options), options);
+}

@@ -1,0 +1,87 @@
+import { clusterVersion, installer } from "../model/cluster.ts";
+import { isDefined } from "../model/collections.ts";
+import { proxyMode } from "../model/proxy.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import type { Source } from "../model/source.ts";
+import type { Check } from "../trace/types.ts";
+import type { Capture } from "./capture.ts";
+import type { Examination } from "./examine.ts";
+import type { PathSummary, ReachabilitySummary, SourceSummary, StateSummary } from "./report.ts";
+import { listOf } from "./words.ts";
+
+export function summariseReachability(examination: Examination): ReachabilitySummary {
+  const { checks, covered } = examination.reachability;
+  const counts = { ok: 0, broken: 0, intended: 0, unknown: 0 };
+  for (const { status } of checks) counts[status]++;
+
+  const paths = checks.map((check) => summarisePath(check, examination));
+  return { state: examination.snapshot.state, covered, counts, paths };
+}
+
+function summarisePath(check: Check, { explanations }: Examination): PathSummary {
+  const { trace, ...about } = check;
+  const failing = trace.paths.find(({ outcome }) => outcome !== "delivered");
+  return {
+    ...about,
+    request: trace.request,
+    outcome: trace.outcome,
+    reason: check.status === "ok" ? undefined : (trace.reason ?? failing?.reason),
+    explainedBy: explanations.get(check)?.fingerprint,
+  };
+}
+
+export function summariseState(snapshot: Snapshot): StateSummary {
+  const nodes = snapshot.hosts.filter((host) => host.named).map((host) => host.name);
+  return {
+    cluster: snapshot.cluster,
+    description: describeState(snapshot, nodes),
+    nodes,
+    nodeUids: snapshot
+      .facts("node")
+      .map((node) => node.uid)
+      .filter(isDefined),
+    installer: installer(snapshot)?.value,
+    version: clusterVersion(snapshot)?.value,
+    proxyMode: proxyMode(snapshot)?.value,
+  };
+}
+
+function describeState(snapshot: Snapshot, nodes: readonly string[]): string {
+  const which = snapshot.cluster === 0 ? "the first cluster" : `cluster ${snapshot.cluster + 1}`;
+  const cluster = nodes.length > 0 ? `${which} (${listOf(nodes, 3)})` : which;
+  if (snapshot.state === 0) return cluster;
+
+  const inherited = new Set(snapshot.earlier?.sources);
+  const first = snapshot.sources.find((source) => !inherited.has(source));
+  const when = snapshot.earlier ? ", later" : "";
+  return first ? `${cluster}${when}, from ${first.path}:${first.line}` : cluster;
+}
+
+export function summariseSources({ snapshots, intake }: Capture): SourceSummary[] {
+  const nodeOf = new Map<Source, string>();
+  for (const host of snapshots.flatMap(({ hosts }) => hosts).filter(({ named }) => named)) {
+    for (const source of host.sources) nodeOf.set(source, host.name);
+  }
+  return intake.readings.map(({ source }) => ({
+    path: source.path,
+    line: source.line,
+    endLine: source.endLine,
+    kind: source.kind,
+    node: source.kind.startsWith("kubectl") ? undefined : nodeOf.get(source),
+    completeness: source.completeness,
+    capturedAt: isoTime(source.capturedAt),
+  }));
+}
+
+export function latestCaptureTime(snapshots: readonly Snapshot[]): string | undefined {
+  const sources = snapshots
+    .filter(({ cluster }) => cluster === 0)
+    .flatMap(({ sources }) => sources);
+  const times = sources.map(({ capturedAt }) => capturedAt).filter(isDefined);
+  return times.length > 0 ? isoTime(times.reduce((a, b) => Math.max(a, b))) : undefined;
+}
+
+function isoTime(time: number | undefined): string | undefined {
+  const date = new Date(time ?? Number.NaN);
+  return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
+}

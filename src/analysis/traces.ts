@@ -1,0 +1,27 @@
+import type { Snapshot } from "../model/snapshot.ts";
+import { trace } from "../trace/index.ts";
+import { type TraceRequest, TraceRequestError } from "../trace/types.ts";
+import type { Capture } from "./capture.ts";
+import { Quotations } from "./quotations.ts";
+import type { QuotedTrace } from "./report.ts";
+import { summariseState } from "./summaries.ts";
+
+/** Traces in the given state, or else in the first cluster's fullest one. */
+export async function traceCapture(
+  capture: Capture,
+  requests: readonly TraceRequest[],
+  state?: number,
+): Promise<QuotedTrace[]> {
+  const snapshot = pickState(capture, state);
+  const quotations = new Quotations();
+  const traces = requests.map((request) => quotations.trace(trace(snapshot, request)));
+  await quotations.fill(capture.intake);
+  return traces;
+}
+
+function pickState({ snapshots, main }: Capture, state: number | undefined): Snapshot {
+  const snapshot = state === undefined ? main : snapshots[state];
+  if (snapshot) return snapshot;
+  const known = snapshots.map((each) => `${each.state}: ${summariseState(each).description}`);
+  throw new TraceRequestError(`There is no state ${state}. The input holds ${known.join("; ")}.`);
+}

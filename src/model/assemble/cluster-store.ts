@@ -1,0 +1,159 @@
+import type { Ip } from "../../net/ip.ts";
+import { append, groupBy, uniqueBy } from "../collections.ts";
+import type { Fact, FactKind, FactOf, Reading } from "../fact.ts";
+import type { EndpointList, KubeObject, Pod, Service } from "../kube-facts.ts";
+import type { Claim } from "../message-facts.ts";
+import type { Host, ServiceEndpoints, Snapshot } from "../snapshot.ts";
+import type { Located } from "../source.ts";
+import { isKernelState } from "./kinds.ts";
+import type { Placement } from "./placement.ts";
+import { HostStore, Store } from "./store.ts";
+
+interface Position {
+  readonly state: number;
+  readonly cluster: number;
+  readonly earlier?: Snapshot;
+}
+
+export class ClusterStore extends Store implements Snapshot {
+  readonly state: number;
+  readonly cluster: number;
+  readonly earlier?: Snapshot;
+  readonly readings: readonly Reading[];
+  readonly hosts: readonly Host[];
+  readonly #placement: Placement;
+  readonly #hostsByName = new Map<string, HostStore>();
+  /** Kinds that only hosts hold. The others are kept here too, in the order of the input. */
+  readonly #kernelKinds = new Set<FactKind>();
+  #services?: Map<string, Service[]>;
+  #pods?: Map<string, Pod[]>;
+  #podsByIp?: Map<Ip, Pod[]>;
+  #endpoints?: Map<string, EndpointList[]>;
+
+  constructor(readings: readonly Reading[], placement: Placement, position: Position) {
+    super();
+    this.state = position.state;
+    this.cluster = position.cluster;
+    this.earlier = position.earlier;
+    this.readings = readings;
+    this.#placement = placement;
+
+    for (const reading of readings) this.#read(reading);
+    for (const node of this.facts("node")) this.#hostNamed(node.name).node = node;
+    for (const pod of this.facts("pod")) if (pod.node) this.#hostNamed(pod.node.value);
+    this.hosts = [...this.#hostsByName.values()].sort((a, b) => compareNames(a.name, b.name));
+  }
+
+  host(name: string): Host | undefined {
+    return (
+      this.#hostsByName.get(name) ??
+      this.#hostsByName.get(this.#placement.directory.find(name) ?? "")
+    );
+  }
+
+  hostOf(fact: Located): Host | undefined {
+    return this.#hostsByName.get(this.#placement.locate(fact) ?? "");
+  }
+
+  service(namespace: string | undefined, name: string): Service | undefined {
+    this.#services ??= groupBy(this.facts("service"), (service) => service.name);
+    return inNamespace(this.#services.get(name), namespace)[0];
+  }
+
+  pod(namespace: string | undefined, name: string): Pod | undefined {
+    this.#pods ??= groupBy(this.facts("pod"), (pod) => pod.name);
+    return inNamespace(this.#pods.get(name), namespace)[0];
+  }
+
+  podsAt(ip: Ip): readonly Pod[] {
+    if (!this.#podsByIp) {
+      this.#podsByIp = new Map();
+      for (const pod of this.facts("pod")) {
+        for (const { value } of pod.ips ?? []) append(this.#podsByIp, value, pod);
+      }
+    }
+    return this.#podsByIp.get(ip) ?? [];
+  }
+
+  endpointsOf(service: Pick<Service, "namespace" | "name">): ServiceEndpoints | undefined {
+    this.#endpoints ??= groupBy(this.facts("endpoints"), (list) => list.name);
+    const shown = inNamespace(this.#endpoints.get(service.name), service.namespace);
+    const slices = shown.filter((list) => list.slice !== undefined);
+    const others = shown.filter((list) => list.slice === undefined);
+
+    const fromSlices = joinLists(uniqueBy(slices.sort(wholeFirst), (list) => list.slice));
+    if (fromSlices?.whole) return fromSlices;
+    const fromOther = joinLists(others.sort(wholeFirst).slice(0, 1));
+    return fromOther?.whole ? fromOther : (fromSlices ?? fromOther);
+  }
+
+  claims(id: string): readonly Claim[] {
+    return this.facts("claim").filter((claim) => claim.id === id);
+  }
+
+  protected override gather<Kind extends FactKind>(kind: Kind): FactOf<Kind>[] {
+    if (!this.#kernelKinds.has(kind)) return super.gather(kind);
+    return this.hosts.flatMap((host) => host.facts(kind));
+  }
+
+  #read({ source, facts }: Reading): void {
+    this.sources.push(source);
+    for (const fact of facts) this.#file(fact);
+  }
+
+  #file(fact: Fact): void {
+    const machine = this.#placement.hostOf(fact);
+    if (machine !== undefined) {
+      const host = this.#hostsByName.get(machine) ?? this.#hostNamed(machine);
+      if (host.sources.at(-1) !== fact.source) host.sources.push(fact.source);
+      host.add(fact);
+    }
+    // Kernel state with no machine was taken inside a pod, and is left out.
+    if (!isKernelState(fact)) this.add(fact);
+    else if (fact.kind !== "listing") this.#kernelKinds.add(fact.kind);
+  }
+
+  #hostNamed(given: string): HostStore {
+    const { directory, nodeNames, unnamed } = this.#placement;
+    const name = unnamed.has(given) ? given : (directory.find(given) ?? given);
+    const known = { named: !unnamed.has(name), toApi: nodeNames.has(name) };
+    const host = this.#hostsByName.get(name) ?? new HostStore(name, known);
+    this.#hostsByName.set(name, host);
+    return host;
+  }
+}
+
+/** Shorter names first, so that node2 stands before node10. */
+function compareNames(a: string, b: string): number {
+  const [stemA, stemB] = [a.replace(/\d/g, ""), b.replace(/\d/g, "")];
+  if (stemA === stemB && a.length !== b.length) return a.length - b.length;
+  return a < b ? -1 : Number(a > b);
+}
+
+/** The namesakes in this namespace. An unknown one matches only if that is not ambiguous. */
+function inNamespace<T extends KubeObject>(namesakes: T[] = [], namespace?: string): T[] {
+  const exact = namesakes.filter((object) => object.namespace === namespace);
+  if (exact.length === namesakes.length) return exact;
+
+  const stated = new Set(namesakes.map((object) => object.namespace).filter(Boolean));
+  if (namespace) stated.add(namespace);
+  return stated.size <= 1 ? [...namesakes] : exact;
+}
+
+function wholeFirst(a: EndpointList, b: EndpointList): number {
+  return Number(b.whole) - Number(a.whole);
+}
+
+function joinLists(lists: EndpointList[]): ServiceEndpoints | undefined {
+  const [first] = lists;
+  if (!first) return undefined;
+  // A Service can have more slices than a cut or filtered list shows.
+  const allShown = first.slice === undefined || first.source.completeness === "complete";
+  return {
+    source: first.source,
+    line: first.line,
+    endpoints: lists.length === 1 ? first.endpoints : lists.flatMap((list) => list.endpoints),
+    whole: allShown && lists.every((list) => list.whole),
+    lists,
+  };
+}

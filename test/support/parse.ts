@@ -1,0 +1,32 @@
+import { DEFAULT_LIMITS } from "../../src/intake/index.ts";
+
+/** Feeds text to one format, as intake would. `command` is the typed command, without a pipe. */
+export function parseWith(format, text, { command, ...overrides }: Record<string, unknown> = {}) {
+  const lines = text.split("\n");
+  const unterminated = lines.at(-1) !== "";
+  if (!unterminated) lines.pop();
+
+  const source = {
+    path: "input.txt",
+    line: 1,
+    endLine: lines.length,
+    kind: format.id,
+    completeness: "complete",
+    machine: "input.txt",
+    command: typeof command === "string" ? command.split(" ") : command,
+    ...overrides,
+  };
+  const facts = [];
+  const notices = [];
+  const shared = new Map();
+  const parser = format.open({
+    source,
+    emit: (fact) => facts.push(fact),
+    notice: (line, message) => notices.push({ line, message }),
+    shared: (create) => shared.get(create) ?? shared.set(create, create()).get(create),
+    limits: DEFAULT_LIMITS,
+  });
+  for (const [index, line] of lines.entries()) parser.line(line, index + 1);
+  parser.end(unterminated);
+  return { facts, notices, source };
+}
