@@ -86,6 +86,17 @@ export interface Route extends Located {
   mtu?: number;
 }
 
+/** The kernel's answer to `ip route get`. */
+export interface RouteLookup extends Located {
+  readonly kind: "route-lookup";
+  readonly to: Ip;
+  readonly from?: Ip;
+  readonly inInterface?: string;
+  readonly route?: Route;
+  /** Such as "Invalid cross-device link", which is how a reverse-path drop shows. */
+  readonly error?: string;
+}
+
 export interface RoutingRule extends Located {
   readonly kind: "routing-rule";
   readonly family: Family;
@@ -133,13 +144,26 @@ export interface RealServer extends Located, IpPort {
   readonly inactive?: number;
 }
 
+/** A real server that ipvsadm, run without -n, showed by a name. */
+export interface NamedRealServer extends Located {
+  /** Possibly cut short by ipvsadm's column. */
+  readonly host: string;
+  readonly port?: number;
+  readonly weight?: number;
+}
+
 export interface VirtualServer extends Located {
   readonly kind: "virtual-server";
   readonly match: ({ protocol: Transport } & IpPort) | { mark: number; family: Family };
   scheduler?: string;
   /** Seconds of session affinity. */
   persistence?: number;
-  readonly realServers: RealServer[];
+  /** Unpacked afresh on each read, since a large cluster has too many to keep as objects. */
+  readonly realServers: readonly RealServer[];
+  /** Not among `realServers`, so `whole` is false when there are any. */
+  namedServers?: readonly NamedRealServer[];
+  /** From a typed `ipvsadm -A`: what someone set up, which the kernel may no longer hold. */
+  configuredOnly?: boolean;
   /** No real server is hidden. This can hold in a filtered source, as after `grep -A5`. */
   whole: boolean;
 }
@@ -177,6 +201,7 @@ export interface Socket extends Located {
   readonly process?: string;
 }
 
+/** A sample: UDP flows and translated flows, a few for each destination and answering address. */
 export interface ConntrackEntry extends Located {
   readonly kind: "conntrack-entry";
   readonly protocol: Transport;
@@ -184,6 +209,28 @@ export interface ConntrackEntry extends Located {
   readonly reply: { from: IpPort; to: IpPort };
   readonly unreplied: boolean;
   readonly state?: string;
+}
+
+/** `conntrack -S`, summed over the CPUs. The counters run from boot. */
+export interface ConntrackStats extends Located {
+  readonly kind: "conntrack-stats";
+  readonly drop: number;
+  readonly earlyDrop: number;
+  readonly insertFailed: number;
+}
+
+/** One name on one line of /etc/hosts. */
+export interface HostsEntry extends Located {
+  readonly kind: "hosts-entry";
+  readonly name: string;
+  readonly ip: Ip;
+}
+
+/** Whether ufw or firewalld manages the host. What it lets through is read from its rules. */
+export interface FirewallManager extends Located {
+  readonly kind: "firewall-manager";
+  readonly tool: "ufw" | "firewalld";
+  readonly active: boolean;
 }
 
 /** One line of `ethtool -k`. */
@@ -213,6 +260,7 @@ export type HostFact =
   | Link
   | Address
   | Route
+  | RouteLookup
   | RoutingRule
   | Neighbour
   | FdbEntry
@@ -221,6 +269,9 @@ export type HostFact =
   | KernelModule
   | Socket
   | ConntrackEntry
+  | ConntrackStats
+  | HostsEntry
+  | FirewallManager
   | Offload
   | ArpProbe
   | HostIdentity;
