@@ -110,7 +110,7 @@ export const servicesInEbpf = derived((snapshot: Snapshot): Located | undefined 
   if (replacement)
     return ["false", "disabled"].includes(replacement.value) ? undefined : replacement;
 
-  const calicoBpf = setting("calico", "FELIX_BPFENABLED") ?? setting("calico", "bpfEnabled");
+  const calicoBpf = setting("calico", "FELIX_BPFENABLED");
   if (calicoBpf?.value === "true") return calicoBpf;
 
   const plugin = networkPlugin(snapshot);

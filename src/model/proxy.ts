@@ -34,6 +34,10 @@ const modeOfCluster = derived((snapshot: Snapshot): ProxyMode | undefined => {
 
 /** kube-proxy's own last word. */
 export function runningMode(store: FactStore): ProxyMode | undefined {
+  const asked = store.configs("kube-proxy").find(({ form }) => form === "running");
+  const answer = asked?.settings.get("proxy-mode")?.[0];
+  if (answer) return asMode(answer, answer.value, "running");
+
   const said = store.messages("proxy-running-mode").map((message) => {
     return asMode(message.latest.at(-1) ?? message, message.name, "running");
   });
@@ -106,13 +110,14 @@ function asMode(
 /** What kube-proxy really reads, nearest first. Beside `--config`, its flags are ignored. */
 function effectiveConfigs(store: FactStore): Config[] {
   const read = store.configs("kube-proxy").filter((config) => {
+    if (config.form === "running") return false;
     return config.form !== "flags" || config.via !== undefined || !config.settings.has("config");
   });
   return read.sort((a, b) => Number(a.via !== undefined) - Number(b.via !== undefined));
 }
 
 export interface ProxySetting {
-  /** Empty when it is known not to be set. */
+  /** Empty when it is known not to be set; one empty string when it is set to nothing. */
   readonly values: readonly Stated<string>[];
   /** The configuration that sets it, or that would. */
   readonly config: Config;

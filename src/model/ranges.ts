@@ -16,13 +16,14 @@ const POD_RANGE_SETTINGS: RangeSettings = [
   ["kubeadm", "pod-network-cidr"],
   ["k3s", "cluster-cidr"],
   ["rke2", "cluster-cidr"],
-  ["kubespray", "pod-network-cidr"],
+  ["kubespray", "kube_pods_subnet"],
   ["kubekey", "pod-network-cidr"],
   ["calico", "CALICO_IPV4POOL_CIDR"],
   ["calico", "CALICO_IPV6POOL_CIDR"],
   ["cilium", "cluster-pool-ipv4-cidr"],
   ["cilium", "cluster-pool-ipv6-cidr"],
-  ["flannel", "network"],
+  ["flannel", "FLANNEL_NETWORK"],
+  ["flannel", "FLANNEL_IPV6_NETWORK"],
   ["kube-proxy", "cluster-cidr"],
 ];
 
@@ -32,7 +33,7 @@ const SERVICE_RANGE_SETTINGS: RangeSettings = [
   ["kubeadm", "service-cidr"],
   ["k3s", "service-cidr"],
   ["rke2", "service-cidr"],
-  ["kubespray", "service-cidr"],
+  ["kubespray", "kube_service_addresses"],
   ["kubekey", "service-cidr"],
 ];
 

@@ -5,6 +5,7 @@ import type { Link, Sysctl } from "./host-facts.ts";
 import type { Endpoint, EndpointList, KubeNode, Pod, Service } from "./kube-facts.ts";
 import type { ClusterListed, HostListed, Listing, Scope } from "./listing.ts";
 import type { Claim, Message } from "./message-facts.ts";
+import type { ClaimId, MessageId } from "./message-ids.ts";
 import type { Located, Source } from "./source.ts";
 
 /** Facts merged from several sources: one that two formats both show appears once. */
@@ -12,7 +13,7 @@ export interface FactStore {
   readonly sources: readonly Source[];
   facts<Kind extends FactKind>(kind: Kind): readonly FactOf<Kind>[];
   configs(component: Component): readonly Config[];
-  messages(id: string): readonly Message[];
+  messages(id: MessageId): readonly Message[];
 }
 
 /** A machine: a Node, whether or not anything was captured on it, or another host. */
@@ -59,7 +60,7 @@ export interface Snapshot extends FactStore {
   pod(namespace: string | undefined, name: string): Pod | undefined;
   podsAt(ip: Ip): readonly Pod[];
   endpointsOf(service: Pick<Service, "namespace" | "name">): ServiceEndpoints | undefined;
-  claims(id: string): readonly Claim[];
+  claims(id: ClaimId): readonly Claim[];
   /** The complete listing that covers this scope. Without one, absence proves nothing. */
   listing(of: ClusterListed, scope?: Scope): Listing | undefined;
 }

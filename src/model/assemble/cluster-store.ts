@@ -3,6 +3,7 @@ import { append, groupBy, uniqueBy } from "../collections.ts";
 import type { Fact, FactKind, FactOf, Reading } from "../fact.ts";
 import type { EndpointList, KubeObject, Pod, Service } from "../kube-facts.ts";
 import type { Claim } from "../message-facts.ts";
+import type { ClaimId } from "../message-ids.ts";
 import type { Host, ServiceEndpoints, Snapshot } from "../snapshot.ts";
 import type { Located } from "../source.ts";
 import { isKernelState } from "./kinds.ts";
@@ -87,7 +88,7 @@ export class ClusterStore extends Store implements Snapshot {
     return fromOther?.whole ? fromOther : (fromSlices ?? fromOther);
   }
 
-  claims(id: string): readonly Claim[] {
+  claims(id: ClaimId): readonly Claim[] {
     return this.facts("claim").filter((claim) => claim.id === id);
   }
 

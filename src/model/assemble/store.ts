@@ -6,6 +6,7 @@ import type { Link, Sysctl } from "../host-facts.ts";
 import type { KubeNode } from "../kube-facts.ts";
 import { answers, type Listing, type Scope } from "../listing.ts";
 import type { Message } from "../message-facts.ts";
+import type { MessageId } from "../message-ids.ts";
 import type { FactStore, Host } from "../snapshot.ts";
 import type { Source } from "../source.ts";
 import { merge } from "./merge.ts";
@@ -35,7 +36,7 @@ export class Store implements FactStore {
     return this.facts("config").filter((config) => config.component === component);
   }
 
-  messages(id: string): readonly Message[] {
+  messages(id: MessageId): readonly Message[] {
     this.#messagesById ??= groupBy(this.facts("message"), (message) => message.id);
     return this.#messagesById.get(id) ?? [];
   }
