@@ -1,0 +1,17 @@
+import { execFileSync } from "node:child_process";
+import { expect, test } from "vitest";
+import { sh } from "../../src/rules/shell.ts";
+
+test("plain names and addresses stay as they are", () => {
+  expect(sh`ip addr del ${"10.0.0.1/32"} dev ${"eth0.5"}`).toBe(
+    "ip addr del 10.0.0.1/32 dev eth0.5",
+  );
+});
+
+test.each(["a b", "$(echo x)", "`echo x`", "it's", "a;echo x", "*", ""])(
+  "%j reaches the command as one word",
+  (name) => {
+    const printed = execFileSync("sh", ["-c", sh`printf '<%s>' ${name}`], { encoding: "utf8" });
+    expect(printed).toBe(`<${name}>`);
+  },
+);
