@@ -2,18 +2,27 @@ import { printable } from "../report/printable.ts";
 
 export const EXIT = { done: 0, findings: 1, failed: 2 } as const;
 
-/** The job cannot be done as asked. The message names the cause and what to do. */
-export class UsageError extends Error {
-  override readonly name = "UsageError";
-}
-
 const BUGS = [TypeError, RangeError, ReferenceError, SyntaxError];
+
+const FILE_ERRORS = new Map([
+  ["ENOENT", "there is no such file or folder"],
+  ["EACCES", "permission is denied"],
+  ["EISDIR", "it is a folder"],
+  ["ENOSPC", "the disk is full"],
+]);
 
 /** A message for the user. Only a fault in deadhop itself shows its stack. */
 export function explain(error: unknown): string {
   if (!(error instanceof Error)) return printable(String(error));
 
   const isBug = BUGS.some((kind) => error instanceof kind);
-  const message = isBug ? `internal error, please report it:\n${error.stack}` : error.message;
+  const message = isBug ? `Internal error, please report it:\n${error.stack}` : error.message;
   return message.split("\n").map(printable).join("\n");
+}
+
+/** A `catch` handler that says which file failed and why, in plain words. */
+export function cannot(action: string): (error: NodeJS.ErrnoException) => never {
+  return (error) => {
+    throw new Error(`Cannot ${action}: ${FILE_ERRORS.get(error.code ?? "") ?? error.message}.`);
+  };
 }

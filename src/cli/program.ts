@@ -1,28 +1,184 @@
-import { Command } from "commander";
+import { existsSync } from "node:fs";
+import { Command, Option } from "commander";
+import manifest from "../../package.json" with { type: "json" };
+import {
+  addAnalysisFlags,
+  addExamples,
+  addJudgementFlags,
+  addLimitFlag,
+  addOutputFlags,
+  formatFlag,
+  wholeNumber,
+} from "./flags.ts";
+
+// Each action imports its command when it runs, so that no command pays for another's libraries.
+
+const EXIT_STATUSES = `
+Exit status:
+  0  done
+  1  a finding at or above --fail-on
+  2  could not do the job`;
 
 export function createProgram(): Command {
-  const program = new Command("deadhop").exitOverride();
+  const program = new Command("deadhop")
+    .description(manifest.description)
+    .version(manifest.version, "-V, --version", "print the version")
+    .helpOption("-h, --help", "print this help")
+    .helpCommand("help [command]", "print a command's help")
+    .showHelpAfterError("Add --help for the flags and examples.")
+    .configureOutput({ outputError: (text, write) => write(rephrase(text)) })
+    .exitOverride();
 
-  program
+  const commands = [addAnalyze, addTrace, addDiff, addCollect, addRules, addUpload];
+  for (const add of commands) add(program);
+
+  addExamples(
+    program,
+    "deadhop collect > collect.sh      # then run it on the nodes",
+    "deadhop analyze bundle.tar.gz",
+    "deadhop trace bundle.tar.gz --from node:n2 --to 10.43.0.1:443",
+  );
+  return program.addHelpText("after", EXIT_STATUSES);
+}
+
+function rephrase(error: string): string {
+  const [, word] = /^error: unknown command '(.*)'/.exec(error) ?? [];
+  const hint = word && existsSync(word) ? `Did you mean: deadhop analyze ${word}\n` : "";
+  return error.replace(/^error:/, "deadhop:") + hint;
+}
+
+function addAnalyze(program: Command): void {
+  const command = program
     .command("analyze")
-    .argument("<path...>")
-    .option("--format <format>")
-    .action(async (paths, options) =>
-      (await import("./commands/analyze.ts")).runAnalyze(paths, options),
-    );
+    .summary("find the faults in a capture")
+    .description("Find the faults in a capture: a bundle, loose files or a pasted thread.")
+    .action(async (paths, flags) => {
+      const { runAnalyze } = await import("./commands/analyze.ts");
+      await runAnalyze(paths, flags);
+    });
 
-  program
+  addAnalysisFlags(command);
+  addExamples(
+    command,
+    "deadhop analyze bundle.tar.gz",
+    "sudo iptables-save | deadhop analyze - --symptom 'NodePorts time out'",
+    "deadhop analyze n1.tar.gz n2.tar.gz services.yaml -o reply.md",
+    "deadhop analyze dump/ --mute 'local-policy-no-endpoint=by design'",
+  );
+  command.addHelpText("after", EXIT_STATUSES);
+}
+
+function addTrace(program: Command): void {
+  const batch = new Option("--batch <file>", "one JSON request a line; - for standard input");
+  const command = program
     .command("trace")
-    .argument("<path...>")
-    .option("--batch <file>")
-    .option("--from <from>")
-    .option("--to <to>")
-    .option("--via <node>")
-    .option("--proto <proto>")
-    .option("--format <format>")
-    .action(async (paths, options) =>
-      (await import("./commands/trace.ts")).runTrace(paths, options),
-    );
+    .summary("follow one packet through a capture")
+    .description("Follow one packet through a capture, hop by hop, and its reply.")
+    .argument("<path...>", "a file, folder or archive, or - for standard input")
+    .option("--from <from>", "node:NAME, pod:NAMESPACE/NAME or external:IP")
+    .option("--to <to>", "IP:PORT, svc:NAMESPACE/NAME:PORT, or an IP for icmp")
+    .option("--proto <proto>", "tcp (the default), udp, sctp or icmp")
+    .option("--via <node>", "the node that an outside client reaches")
+    .option("--state <number>", "which state, if the report lists several", wholeNumber)
+    .addOption(batch.conflicts(["from", "to", "proto", "via"]))
+    .action(async (paths, flags) => {
+      const { runTrace } = await import("./commands/trace.ts");
+      await runTrace(paths, flags);
+    });
 
-  return program;
+  addOutputFlags(command, ["text", "json"]);
+  addLimitFlag(command);
+  addExamples(
+    command,
+    "deadhop trace dump/ --from node:n2 --to 10.43.0.1:443",
+    "deadhop trace dump/ --from pod:shop/web-0 --to svc:shop/db:5432",
+    "deadhop trace dump/ --from external:203.0.113.9 --via n1 --to 10.0.0.1:30080",
+    `echo '{"from":"node:n1","to":"10.43.0.1:443"}' | deadhop trace dump/ --batch -`,
+  );
+}
+
+function addDiff(program: Command): void {
+  const command = program
+    .command("diff")
+    .summary("compare two captures: did the fix work?")
+    .description("Compare two captures of a cluster. --fail-on judges new and remaining findings.")
+    .argument("<before>", "the earlier file, folder or archive")
+    .argument("<after>", "the later one")
+    .action(async (before, after, flags) => {
+      const { runDiff } = await import("./commands/diff.ts");
+      await runDiff(before, after, flags);
+    });
+
+  addOutputFlags(command, ["text", "json", "markdown"]);
+  addJudgementFlags(command);
+  addLimitFlag(command);
+  addExamples(
+    command,
+    "deadhop diff monday.tar.gz tuesday.tar.gz",
+    "deadhop diff before/ after/ --fail-on inconclusive   # all must be seen gone",
+  );
+}
+
+function addCollect(program: Command): void {
+  const command = program
+    .command("collect")
+    .summary("print the script that captures a node")
+    .description(
+      "Print the collector: a POSIX shell script that captures a node and changes nothing.",
+    )
+    .option("-o, --output <file>", "write to a file")
+    .action(async (flags) => {
+      const { runCollect } = await import(String("./commands/collect.ts"));
+      await runCollect(flags);
+    });
+
+  addExamples(
+    command,
+    "deadhop collect -o collect.sh",
+    "sudo sh collect.sh              # on a node",
+    "sh collect.sh --ssh n1 n2 n3    # several hosts in one bundle",
+  );
+}
+
+function addRules(program: Command): void {
+  const command = program
+    .command("rules")
+    .summary("list the rules, or explain one")
+    .description("List the rules, or explain one: its meaning, its evidence and its fix.")
+    .argument("[id]", "a rule's id, as a finding shows it")
+    .addOption(formatFlag(["text", "json", "markdown"]))
+    .action(async (id, flags) => {
+      const { runRules } = await import("./commands/rules.ts");
+      await runRules(id, flags);
+    });
+
+  addExamples(command, "deadhop rules", "deadhop rules ipvs-node-ip-captured");
+}
+
+function addUpload(program: Command): void {
+  const command = program
+    .command("upload")
+    .summary("send a capture to a server, and print its report")
+    .description(
+      "Send a capture to a server, without the files that would not be read, and print its " +
+        "report. The token comes from DEADHOP_TOKEN.",
+    )
+    .addOption(new Option("--server <url>", "the server's address").env("DEADHOP_SERVER"))
+    .option("--customer <name>", "whose cluster it is")
+    .option("--cluster <name>", "joins it to the cluster's earlier bundles")
+    .option("--ticket <ticket>", "the ticket that it belongs to")
+    .option("--name <name>", "the bundle's name in the portal")
+    .option("--retries <number>", "further tries when the server is busy or away", wholeNumber, 4)
+    .option("--timeout <seconds>", "for sending and waiting together", wholeNumber, 1800)
+    .action(async (paths, flags) => {
+      const { runUpload } = await import("./commands/upload.ts");
+      await runUpload(paths, flags);
+    });
+
+  addAnalysisFlags(command);
+  addExamples(
+    command,
+    "deadhop upload must-gather/ --server http://localhost:8787",
+    "deadhop upload n1.tar.gz n2.tar.gz --customer acme --cluster prod",
+  );
 }

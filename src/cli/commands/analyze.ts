@@ -1,12 +1,24 @@
 import { analyze } from "../../analysis/index.ts";
-import { openPaths } from "../../runtime/files.ts";
+import { type InputOptions, withInputs } from "../inputs.ts";
+import { type MuteOptions, readMutes } from "../mutes.ts";
+import { type OutputOptions, openOutput } from "../output.ts";
+import { presentReport } from "../present.ts";
+import type { Threshold } from "../threshold.ts";
 
-export async function runAnalyze(paths: readonly string[], _options: unknown): Promise<void> {
-  const { inputs, spool, close } = await openPaths(paths);
-  try {
-    const report = await analyze(inputs, { spool });
-    process.stdout.write(`${JSON.stringify(report, null, 2)}\n`);
-  } finally {
-    await close();
-  }
+export interface AnalyzeFlags extends InputOptions, MuteOptions, OutputOptions {
+  readonly failOn: Threshold;
+  readonly symptom?: string;
+  /** Milliseconds since the epoch. */
+  readonly capturedAt?: number;
+}
+
+export async function runAnalyze(paths: readonly string[], flags: AnalyzeFlags): Promise<void> {
+  const { symptom, capturedAt, failOn } = flags;
+  const mutes = await readMutes(flags);
+  const output = await openOutput(flags, paths);
+
+  const report = await withInputs(paths, flags, ({ inputs, intake }) =>
+    analyze(inputs, { ...intake, symptom, capturedAt, mutes }),
+  );
+  await presentReport(report, paths, output, failOn);
 }

@@ -1,25 +1,77 @@
-import { createReadStream } from "node:fs";
-import { text } from "node:stream/consumers";
+import { readFile } from "node:fs/promises";
+import { buffer } from "node:stream/consumers";
 import { load, traceCapture } from "../../analysis/index.ts";
-import { openPaths } from "../../runtime/files.ts";
+import type { TraceRequest } from "../../trace/types.ts";
 import { traceBatch } from "../batch.ts";
+import { cannot } from "../failure.ts";
+import { type InputOptions, withInputs } from "../inputs.ts";
+import { type OutputOptions, openOutput, toJson } from "../output.ts";
 
-export async function runTrace(
+interface TraceFlags extends Partial<TraceRequest>, InputOptions, OutputOptions {
+  readonly state?: number;
+  readonly batch?: string;
+}
+
+export async function runTrace(paths: readonly string[], flags: TraceFlags): Promise<void> {
+  const { from, via, proto, to, batch } = flags;
+  if (batch !== undefined) return traceMany(paths, batch, flags);
+  if (from !== undefined && to !== undefined)
+    return traceOne(paths, { from, via, proto, to }, flags);
+
+  throw new Error(
+    "Say what to trace: --from and --to, or --batch.\n" +
+      "For example: --from pod:default/web-0 --to svc:kube-system/kube-dns:53 --proto udp",
+  );
+}
+
+async function traceOne(
   paths: readonly string[],
-  options: { batch?: string; from?: string; to?: string; via?: string; proto?: string },
+  request: TraceRequest,
+  flags: TraceFlags,
 ): Promise<void> {
-  const { inputs, spool, close } = await openPaths(paths);
-  try {
-    const capture = await load(inputs, { spool });
-    const { batch } = options;
-    const lines =
-      batch === undefined
-        ? JSON.stringify(options)
-        : await text(batch === "-" ? process.stdin : createReadStream(batch));
-    for await (const traces of traceBatch(lines, (requests) => traceCapture(capture, requests))) {
-      for (const trace of traces) process.stdout.write(`${JSON.stringify(trace)}\n`);
-    }
-  } finally {
-    await close();
+  const output = await openOutput(flags, paths);
+  const { renderTraceText } = await import("../../report/index.ts");
+
+  const traces = await withInputs(paths, flags, async ({ inputs, intake }) =>
+    traceCapture(await load(inputs, intake), [request], flags.state),
+  );
+  for (const trace of traces) {
+    await output.write(
+      output.format === "json" ? toJson(trace) : renderTraceText(trace, output.text),
+    );
   }
+}
+
+async function traceMany(
+  paths: readonly string[],
+  batch: string,
+  flags: TraceFlags,
+): Promise<void> {
+  if (batch === "-" && paths.includes("-")) {
+    throw new Error("Standard input cannot hold both the capture and the batch.");
+  }
+  if (flags.format === "text") throw new Error("--batch prints JSON, one trace a line.");
+
+  const output = await openOutput(flags, [...paths, batch]);
+  const lines = await withInputs(paths, flags, async ({ inputs, intake }) => {
+    const requests = await readBatch(batch);
+    const capture = await load(inputs, intake);
+    // A state that does not exist fails the whole command, not each line.
+    await traceCapture(capture, [], flags.state);
+
+    const written: string[] = [];
+    const groups = traceBatch(requests, (group) => traceCapture(capture, group, flags.state));
+    for await (const traces of groups) written.push(...traces.map((trace) => toJson(trace, 0)));
+    return written;
+  });
+  await output.write(lines.join(""));
+}
+
+async function readBatch(path: string): Promise<string> {
+  const reading = path === "-" ? buffer(process.stdin) : readFile(path);
+  const bytes = await reading.catch(cannot(`read ${path}`));
+
+  // PowerShell's ">" writes UTF-16. The decoder drops the byte order mark of either encoding.
+  const isUtf16 = bytes[0] === 0xff && bytes[1] === 0xfe;
+  return new TextDecoder(isUtf16 ? "utf-16le" : "utf-8").decode(bytes);
 }

@@ -1,0 +1,48 @@
+import { compare, load } from "../../analysis/index.ts";
+import type { Comparison } from "../../analysis/report.ts";
+import { InputError } from "../../intake/input.ts";
+import { renderComparisonMarkdown, renderComparisonText } from "../../report/index.ts";
+import { EXIT } from "../failure.ts";
+import { type InputOptions, type Opened, withInputs } from "../inputs.ts";
+import { type MuteOptions, readMutes } from "../mutes.ts";
+import { type Output, type OutputOptions, openOutput, toJson } from "../output.ts";
+import { fails, type Threshold } from "../threshold.ts";
+
+interface DiffFlags extends InputOptions, MuteOptions, OutputOptions {
+  readonly failOn: Threshold;
+}
+
+export async function runDiff(before: string, after: string, flags: DiffFlags): Promise<void> {
+  if (before === "-" && after === "-") throw new Error("Only one side can be standard input.");
+
+  const mutes = await readMutes(flags);
+  const output = await openOutput(flags, [before, after]);
+  if (output.format === "sarif") throw new Error("A comparison is text, JSON or Markdown.");
+
+  const comparison = await withInputs([before], flags, (earlier) =>
+    withInputs([after], flags, async (later) =>
+      compare(await loadSide(before, earlier), await loadSide(after, later), { mutes }),
+    ),
+  );
+
+  const { findings } = comparison;
+  const unsettled = findings.relieved.length + findings.notChecked.length > 0;
+  if (fails(flags.failOn, [...findings.new, ...findings.remaining], unsettled)) {
+    process.exitCode = EXIT.findings;
+  }
+  await output.write(render(comparison, output));
+}
+
+async function loadSide(path: string, { inputs, intake }: Opened): ReturnType<typeof load> {
+  try {
+    return await load(inputs, intake);
+  } catch (error) {
+    throw error instanceof InputError ? new Error(`${path}: ${error.message}`) : error;
+  }
+}
+
+function render(comparison: Comparison, { format, text }: Output): string {
+  if (format === "json") return toJson(comparison);
+  if (format === "markdown") return renderComparisonMarkdown(comparison);
+  return renderComparisonText(comparison, text);
+}

@@ -1,0 +1,88 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import type { Input, IntakeOptions, Spool } from "../intake/input.ts";
+import { describeBytes } from "../intake/limits.ts";
+import { openPaths } from "../runtime/files.ts";
+import { limitsFrom, parseLimit } from "../runtime/limits.ts";
+import { createProgress, type Progress } from "./progress.ts";
+import { didYouMean } from "./suggest.ts";
+
+export interface InputOptions {
+  /** Each is NAME=VALUE. */
+  readonly limit?: readonly string[];
+}
+
+export interface Opened {
+  readonly inputs: readonly Input[];
+  readonly intake: IntakeOptions & { readonly spool: Spool };
+  readonly progress: Progress;
+}
+
+/** Opens the paths for as long as `use` runs, and leaves no temporary file behind. */
+export async function withInputs<Result>(
+  paths: readonly string[],
+  { limit = [] }: InputOptions,
+  use: (opened: Opened) => Promise<Result>,
+): Promise<Result> {
+  const limits = Object.assign(limitsFrom(process.env), ...limit.map(parseLimit));
+  for (const path of paths) requireExisting(path);
+
+  const progress = createProgress();
+  if (paths.includes("-") && process.stdin.isTTY) progress.note("Paste, then press Ctrl-D.");
+
+  const { inputs, spool, close } = await openPaths(paths);
+  const onProgress: IntakeOptions["onProgress"] = ({ path, bytesRead }) =>
+    progress.show(() => `Read ${describeBytes(bytesRead)}: ${path}`);
+
+  const interrupt = (signal: NodeJS.Signals): void => {
+    progress.clear();
+    close().finally(() => process.kill(process.pid, signal));
+  };
+  process.once("SIGINT", interrupt).once("SIGTERM", interrupt);
+
+  try {
+    return await use({ inputs, intake: { limits, spool, onProgress }, progress });
+  } finally {
+    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    progress.clear();
+    await close();
+  }
+}
+
+function requireExisting(path: string): void {
+  if (path === "-" || existsSync(path)) return;
+
+  const advice = /^https?:\/\//.test(path) ? " Download it first." : suggestPath(path);
+  throw new Error(`Cannot read ${path}: there is no such file or folder.${advice}`);
+}
+
+function suggestPath(path: string): string {
+  const folder = dirname(path);
+  try {
+    return didYouMean(basename(path), readdirSync(folder), folder === "." ? "" : folder + sep);
+  } catch {
+    return existsSync(folder) ? "" : suggestPath(folder);
+  }
+}
+
+/** The file on disk that an evidence path names. A member of an archive has none. */
+export function locateEvidence(paths: readonly string[], evidencePath: string): string | undefined {
+  const [first = ""] = evidencePath.split("/");
+
+  for (const path of paths) {
+    const given = resolve(path);
+    // Several paths keep the folders that tell them apart, so one of those may begin the name.
+    const named = `${given}${sep}`.lastIndexOf(`${sep}${first}${sep}`);
+    const roots = named < 0 ? [given] : [given, given.slice(0, named + 1)];
+
+    const found = roots
+      .map((root) => join(root, evidencePath))
+      .find((file) => isWithin(given, file) && existsSync(file) && statSync(file).isFile());
+    if (found) return found;
+  }
+  return undefined;
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(folder + sep);
+}

@@ -1,0 +1,75 @@
+import { existsSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import type { Mute } from "../analysis/index.ts";
+import { findRule, rules } from "../rules/index.ts";
+import type { Rule } from "../rules/rule.ts";
+import { cannot } from "./failure.ts";
+import { didYouMean } from "./suggest.ts";
+
+export interface MuteOptions {
+  /** Each is RULE=REASON or FINGERPRINT=REASON. */
+  readonly mute?: readonly string[];
+  /** A file, or false for none. By default .deadhop.yml, if it exists. */
+  readonly config?: string | false;
+}
+
+const DEFAULT_CONFIG = ".deadhop.yml";
+const FINGERPRINT = /^v\d+:\w+$/;
+const SHAPE = 'It holds "mute:" and a list, each item with "rule" or "fingerprint", and "reason".';
+
+export async function readMutes({ mute = [], config }: MuteOptions): Promise<Mute[]> {
+  const file = config ?? (existsSync(DEFAULT_CONFIG) && DEFAULT_CONFIG);
+  return [...mute.map(parseFlag), ...(file ? await readConfig(file) : [])];
+}
+
+export function requireRule(id: string): Rule {
+  const rule = findRule(id);
+  if (rule) return rule;
+
+  const ids = rules.map((known) => known.id);
+  throw new Error(`There is no rule "${id}".${didYouMean(id, ids) || " See: deadhop rules"}`);
+}
+
+function parseFlag(flag: string): Mute {
+  const [target = "", ...reason] = flag.split("=");
+  return toMute(target.trim(), reason.join("="), `Write --mute '${target}=REASON'.`);
+}
+
+function toMute(target: string, reason: unknown, advice: string): Mute {
+  const subject = FINGERPRINT.test(target)
+    ? { fingerprint: target }
+    : { rule: requireRule(target).id };
+
+  if (typeof reason === "string" && reason.trim()) return { ...subject, reason: reason.trim() };
+  throw new Error(`Muting ${target} needs a reason, which the report shows. ${advice}`);
+}
+
+async function readConfig(file: string): Promise<Mute[]> {
+  const text = await readFile(file, "utf8").catch(cannot(`read ${file}`));
+  const { load, CORE_SCHEMA } = await import("js-yaml");
+
+  try {
+    const items = fieldsOf(load(text, { schema: CORE_SCHEMA }) ?? {}, ["mute"]).get("mute") ?? [];
+    if (!Array.isArray(items)) throw new Error(SHAPE);
+    return items.map(parseItem);
+  } catch (error) {
+    throw new Error(`${file}: ${error instanceof Error ? error.message : error}`);
+  }
+}
+
+function parseItem(item: unknown): Mute {
+  const fields = fieldsOf(item, ["rule", "fingerprint", "reason"]);
+  const target = fields.get("rule") ?? fields.get("fingerprint");
+
+  const hasBoth = fields.has("rule") && fields.has("fingerprint");
+  if (typeof target !== "string" || hasBoth) throw new Error(SHAPE);
+  return toMute(target, fields.get("reason"), 'Add "reason".');
+}
+
+function fieldsOf(value: unknown, known: readonly string[]): Map<string, unknown> {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) throw new Error(SHAPE);
+
+  const stranger = Object.keys(value).find((key) => !known.includes(key));
+  if (stranger === undefined) return new Map(Object.entries(value));
+  throw new Error(`There is no setting "${stranger}".${didYouMean(stranger, known)} ${SHAPE}`);
+}

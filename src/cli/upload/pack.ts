@@ -1,0 +1,96 @@
+import { Readable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { createGzip } from "node:zlib";
+import tar from "tar-stream";
+import { isWorthReading, memoryInput, walkFiles } from "../../intake/index.ts";
+import type { Input, Spool } from "../../intake/input.ts";
+import { describeBytes } from "../../intake/limits.ts";
+import { count } from "../../report/wording.ts";
+import type { Opened } from "../inputs.ts";
+
+const SEND_AS_IS_BYTES = 8 * 2 ** 20;
+const HEAD_BYTES = 64 * 2 ** 10;
+const IN_MEMORY_BYTES = 4 * 2 ** 20;
+
+/**
+ * The body to send: one small file as it is, or else a tar.gz of what the analysis would read,
+ * under the same paths. The same files give the same bytes, so a server can recognise a retry.
+ */
+export async function pack(opened: Opened, name: string): Promise<Input> {
+  const { inputs, intake, progress } = opened;
+  const [first] = inputs;
+  if (first?.alone && first.size <= SEND_AS_IS_BYTES) return first;
+
+  const archive = tar.pack();
+  const gzip = createGzip();
+  const [body, { kept, leftOut }] = await Promise.all([
+    intake.spool(name.endsWith(".tar.gz") ? name : `${name}.tar.gz`, gzip),
+    fill(archive, opened),
+    pipeline(archive, gzip),
+  ]);
+
+  if (kept === 0) {
+    throw new Error("There is nothing to upload: deadhop reads none of these files.");
+  }
+  const others = leftOut > 0 ? `, leaving out ${leftOut} that would not be read` : "";
+  progress.note(`Packed ${count(kept, "file")} into ${describeBytes(body.size)}${others}.`);
+  return body;
+}
+
+async function fill(
+  archive: tar.Pack,
+  { inputs, intake, progress }: Opened,
+): Promise<{ kept: number; leftOut: number }> {
+  const tally = { kept: 0, leftOut: 0 };
+
+  for await (const { path, modifiedAt, bytes } of walkFiles(inputs, intake)) {
+    progress.show(() => `Packing ${path}`);
+
+    const file = await holdIfWanted(path, bytes, intake.spool);
+    tally[file ? "kept" : "leftOut"]++;
+    if (!file) continue;
+
+    const header = { name: path, size: file.size, mtime: new Date(modifiedAt ?? 0) };
+    await pipeline(Readable.from(file.open()), archive.entry(header));
+  }
+
+  archive.finalize();
+  return tally;
+}
+
+/** A tar header states the size, which a member of a compressed stream tells only at its end. */
+async function holdIfWanted(
+  path: string,
+  bytes: AsyncIterable<Uint8Array>,
+  spool: Spool,
+): Promise<Input | undefined> {
+  const chunks = bytes[Symbol.asyncIterator]();
+  const head = await take(chunks, HEAD_BYTES);
+  if (!isWorthReading(path, head)) {
+    await chunks.return?.();
+    return undefined;
+  }
+
+  const more = await take(chunks, IN_MEMORY_BYTES);
+  if (more.length < IN_MEMORY_BYTES) return memoryInput(path, Buffer.concat([head, more]));
+
+  async function* whole(): AsyncIterable<Uint8Array> {
+    yield head;
+    yield more;
+    yield* { [Symbol.asyncIterator]: () => chunks };
+  }
+  return spool(path, whole());
+}
+
+/** Whole chunks, until there are at least `wanted` bytes or the stream ends. */
+async function take(chunks: AsyncIterator<Uint8Array>, wanted: number): Promise<Uint8Array> {
+  const taken: Uint8Array[] = [];
+
+  for (let size = 0; size < wanted; ) {
+    const next = await chunks.next();
+    if (next.done) break;
+    taken.push(next.value);
+    size += next.value.length;
+  }
+  return Buffer.concat(taken);
+}
