@@ -1,0 +1,484 @@
+#!/bin/sh
+# deadhop's collector: captures a Kubernetes node's network state into one tar.gz.
+# It only reads. It loads no kernel module, asks for no Secret, and needs no network.
+
+set -u
+
+usage() {
+	cat <<'TEXT'
+Usage: sudo sh collect.sh [OPTION]... [--ssh HOST...]
+
+  -o, --output FILE   where to write the bundle; - for standard output
+  --ssh HOST...       capture these hosts over ssh instead of this machine
+  --local             with --ssh, capture this machine as well
+  --no-cluster        do not ask the apiserver for anything
+  --timeout SECONDS   the limit on each command (default 20; kubectl gets three times this)
+  --upload URL        send the bundle to a deadhop server and print its report
+  --cluster NAME, --customer NAME, --ticket ID   label the upload
+
+  DEADHOP_TOKEN       the server's token, for --upload
+  DEADHOP_SSH         the ssh command, such as "ssh -i key -l admin"
+  DEADHOP_ROOT        where the host's files are mounted, such as /host in a debug pod
+TEXT
+}
+
+say() { printf '%s\n' "$*" >&2; }
+fail() { say "collect.sh: $*"; exit 2; }
+have() { command -v "$1" >/dev/null 2>&1; }
+note() { printf '%s\n' "$*" >>"$manifest"; }
+
+# bounded SECONDS INPUT COMMAND...: not every host has timeout(1). A killed command returns 137.
+bounded() {
+	seconds=$1 input=$2
+	shift 2
+	"$@" <"$input" &
+	child=$!
+	(
+		while sleep 1 && kill -0 "$child"; do
+			seconds=$((seconds - 1))
+			[ "$seconds" -gt 0 ] || { kill -9 "$child"; break; }
+		done
+	) </dev/null >/dev/null 2>&1 &
+	wait "$child" 2>/dev/null
+}
+
+why_failed() {
+	if [ "$1" -eq 137 ]; then
+		echo "timed out"
+	else
+		echo "failed with status $1: $(tail -n 1 "$work/error" | scrub | cut -c 1-200)"
+	fi
+}
+
+# capture FILE COMMAND...: the output of a failed command is dropped, since half a listing
+# would read as if the rest did not exist.
+capture() {
+	file=$1
+	shift
+	have "$1" || { note "missing: $file: $1 is not installed"; return 1; }
+	mkdir -p "$(dirname "$dir/$file")"
+	if bounded "$limit" /dev/null "$@" >"$dir/$file" 2>"$work/error"; then
+		note "captured: $file: $*"
+	else
+		note "missing: $file: $1 $(why_failed $?)"
+		rm -f "$dir/$file"
+		return 1
+	fi
+}
+
+# refine FILE FILTER...: passes a captured file through a filter, and drops it if nothing is left.
+refine() {
+	refined=$dir/$1
+	shift
+	"$@" <"$refined" >"$work/refined"
+	if [ -s "$work/refined" ]; then mv "$work/refined" "$refined"; else rm -f "$refined"; fi
+}
+
+scrub() {
+	secret='([Tt]oken|TOKEN|[Pp]assword|PASSWORD|[Pp]asswd|[Ss]ecret|SECRET|[-_]key|_KEY|key-data)'
+	sed -E \
+		-e "s/(${secret}[\"']?(=|: +)[\"']?)[^\"' ,|>{]+/\\1REDACTED/g" \
+		-e "s/((--[a-z0-9-]*(token|password|secret|secret-key)|[Bb]earer)[\"']? +[\"']?)[^\"' ]+/\\1REDACTED/g" \
+		-e "s/((k3s|rke2) .* -t[ =])[^ ]+/\\1REDACTED/" \
+		-e 's/((auth_pass|stats +auth|user +[^ ]+ +(insecure-)?password)[[:space:]]+)[^[:space:]]+/\1REDACTED/' \
+		-e 's#(://[^/:@ ]+:)[^@ ]+@#\1REDACTED@#g' \
+		-e 's/K10[0-9a-f]{64}::[^"'"'"' ]+/REDACTED/g' |
+		awk '
+			after_flag { sub(/[^ \t\047"-][^ \047"]*/, "REDACTED") }
+			{ after_flag = /--[a-z0-9-]*(token|password|secret)[\047"]?[ \\]*$/; print }'
+}
+
+# Applications keep passwords in their environment, so only the network's own variables stay.
+scrub_pods() {
+	awk '
+		{ match($0, /^ */); indent = RLENGTH }
+		hidden && (indent > hidden || $0 == "") { next }
+		{ hidden = 0 }
+		private && $1 == "value:" || $1 ~ /last-applied-configuration:$/ {
+			print substr($0, 1, indent) $1 " REDACTED"; hidden = indent; private = 0; next
+		}
+		{
+			private = $1 == "-" && $2 == "name:" &&
+				$3 !~ /^((vip|lb|svc|cp|DEST|SRC|FELIX|CALICO|FLANNELD?|IP6?|KUBERNETES_SERVICE)_|(address|port|bgp_enable|IP6?|CLUSTER_TYPE)$)/
+			print
+		}' | scrub
+}
+
+# Asking the kernel about a subsystem that is not loaded would load it.
+loaded() {
+	[ -d "$root/sys/module/$1" ] ||
+		grep -qs "/$1\\.ko" "$root/lib/modules/$(uname -r)/modules.builtin" ||
+		[ ! -e "$root/proc/modules" ]
+}
+
+unused() { note "unused: $1: $2 is not loaded"; }
+
+capture_routing() {
+	capture ip-addr.txt ip -d addr || capture ip-addr.txt ip addr || capture ifconfig.txt ifconfig -a
+	capture ip-route.txt ip route show table all || capture route.txt route -n
+	capture ip-rule.txt ip rule
+	capture ip-neigh.txt ip neigh
+	capture bridge-fdb.txt bridge fdb show
+	if [ -e "$root/proc/net/if_inet6" ]; then
+		capture ip6-route.txt ip -6 route show table all
+		capture ip6-rule.txt ip -6 rule
+	fi
+	for device in flannel.1 flannel-v6.1 vxlan.calico cilium_vxlan; do
+		if grep -qs ": ${device}[:@]" "$dir/ip-addr.txt"; then
+			capture "ethtool-$device.txt" ethtool -k "$device"
+		fi
+	done
+}
+
+# capture_backend TOOL BACKEND FILE
+capture_backend() {
+	case $2 in
+	nft) loaded nf_tables || { unused "$3" nf_tables; return; } ;;
+	legacy) [ -e "$root/proc/net/${1%%tables*}_tables_names" ] || { unused "$3" "${1%%tables*}_tables"; return; } ;;
+	esac
+	capture "$3" "$1" -c
+}
+
+capture_firewall() {
+	usual=legacy other=nft
+	if have iptables && bounded "$limit" /dev/null iptables -V 2>&1 | grep -q nf_tables; then
+		usual=nft other=legacy
+	fi
+	for tool in iptables ip6tables; do
+		capture_backend "$tool-save" "$usual" "$tool-save.txt"
+		if have "$tool-$other-save" && capture_backend "$tool-$other-save" "$other" "$tool-$other-save.txt"; then
+			grep -qs '^\*' "$dir/$tool-$other-save.txt" || rm -f "$dir/$tool-$other-save.txt"
+		fi
+	done
+	if loaded nf_tables; then capture nft.txt nft list ruleset; else unused nft.txt nf_tables; fi
+	if loaded ip_set; then capture ipset.txt ipset save; else unused ipset.txt ip_set; fi
+	if [ -e "$root/proc/net/ip_vs" ]; then
+		capture ipvsadm.txt ipvsadm -Ln || capture proc/net/ip_vs cat "$root/proc/net/ip_vs"
+	else
+		unused ipvsadm.txt ip_vs
+	fi
+}
+
+capture_connections() {
+	if loaded tcp_diag && loaded udp_diag; then
+		capture ss.txt ss -tunap || capture netstat.txt netstat -tunap
+	else
+		# With PROC_ROOT set, ss reads /proc instead of loading the kernel's diag modules.
+		(export PROC_ROOT=/proc/ && capture ss.txt ss -tunap) || capture netstat.txt netstat -tunap
+	fi
+	if loaded nf_conntrack_netlink && capture conntrack.txt conntrack -L; then
+		capture conntrack-stats.txt conntrack -S
+	elif [ -e "$root/proc/net/nf_conntrack" ]; then
+		capture proc/net/nf_conntrack cat "$root/proc/net/nf_conntrack"
+	elif ! loaded nf_conntrack_netlink; then
+		unused conntrack.txt nf_conntrack_netlink
+	fi
+	if grep -Eqs '(127\.0\.0\.1|0\.0\.0\.0|\*|::\]?):10249 .*(kube-proxy|k3s|kubelite)' "$dir/ss.txt" "$dir/netstat.txt"; then
+		capture proxy-mode.txt curl -fsS --noproxy '*' -w '\n' http://127.0.0.1:10249/proxyMode
+	fi
+}
+
+capture_kernel() {
+	capture lsmod.txt lsmod || capture proc/modules cat "$root/proc/modules"
+	# sysctl -a fails on a few keys that cannot be read, and still prints the rest.
+	if ! have sysctl; then
+		capture sysctl.txt grep -rs '' "$root/proc/sys/net/ipv4/ip_forward" "$root/proc/sys/net/ipv4/conf"
+	elif capture sysctl.txt sh -c 'sysctl -a || true'; then
+		refine sysctl.txt grep -Ev 'fastopen_key|stable_secret|rss_key'
+	fi
+	capture dmesg.txt dmesg &&
+		refine dmesg.txt sh -c "grep -E 'nf_conntrack|martian|ll header|IPVS|bad checksum|IN=.* OUT=' | tail -n 500"
+}
+
+# Named one by one: their folders also hold kubeconfigs and keys.
+capture_configuration() {
+	for path in \
+		"$root"/etc/hosts "$root"/etc/resolv.conf "$root"/run/flannel/subnet.env \
+		"$root"/etc/cni/net.d/*.conf "$root"/etc/cni/net.d/*.conflist \
+		"$root"/var/lib/rancher/*/agent/etc/cni/net.d/*.conflist \
+		"$root"/var/lib/rancher/k3s/agent/etc/flannel/net-conf.json \
+		"$root"/var/lib/kubelet/config.yaml "$root"/var/lib/kubelet/kubeadm-flags.env \
+		"$root"/etc/rancher/k3s/config.yaml "$root"/etc/rancher/k3s/config.yaml.d/*.yaml \
+		"$root"/etc/rancher/rke2/config.yaml "$root"/etc/rancher/rke2/config.yaml.d/*.yaml \
+		"$root"/etc/systemd/system/k3s*.service "$root"/var/snap/microk8s/current/args/kube-proxy \
+		"$root"/etc/haproxy/haproxy.cfg "$root"/etc/haproxy/conf.d/*.cfg \
+		"$root"/etc/keepalived/keepalived.conf "$root"/etc/keepalived/conf.d/*.conf; do
+		[ -f "$path" ] && capture "${path#"$root"/}" cat "$path" && refine "${path#"$root"/}" scrub
+	done
+	for path in "$root"/etc/kubernetes/manifests/*.y*ml "$root"/var/lib/rancher/rke2/agent/pod-manifests/*.yaml; do
+		[ -f "$path" ] && capture "${path#"$root"/}" cat "$path" && refine "${path#"$root"/}" scrub_pods
+	done
+	if grep -qs '^[[:space:]]*stream' "$root/etc/nginx/nginx.conf"; then
+		capture etc/nginx/nginx.conf cat "$root/etc/nginx/nginx.conf" && refine etc/nginx/nginx.conf scrub
+	fi
+	if capture ps.txt ps -efww || capture ps.txt ps; then
+		refine ps.txt grep -E '^ *(UID|PID) |[ /](kube-proxy|kubelet|kube-apiserver|kube-controller-manager|k3s|rke2|flanneld|kube-router|kube-vip)( |$)'
+		[ -f "$dir/ps.txt" ] && refine ps.txt scrub
+	fi
+}
+
+# A log's beginning holds the mode and the settings, and its end what is wrong now.
+both_ends() {
+	awk 'NR <= 200 { print; next } { last[NR % 2000] = $0 }
+		END { for (n = (NR > 2200 ? NR - 1999 : 201); n <= NR; n++) print last[n % 2000] }' | scrub
+}
+
+# Read from the node's disk, so that a dead apiserver does not matter.
+capture_logs() {
+	for pod in kube-proxy kube-vip kube-flannel coredns speaker metallb-speaker; do
+		newest=
+		for path in "$root/var/log/containers/$pod"-*_*_*.log; do
+			[ -f "$path" ] || continue
+			case ${path##*_} in install-cni*) continue ;; esac
+			if [ -z "$newest" ] || [ -n "$(find -L "$path" -newer "$newest")" ]; then newest=$path; fi
+		done
+		[ -n "$newest" ] && capture "$pod.log" cat "$newest" && refine "$pod.log" both_ends
+	done
+	if [ -f "$root/var/log/haproxy.log" ]; then
+		capture haproxy.log tail -n 2000 "$root/var/log/haproxy.log" && refine haproxy.log scrub
+	fi
+	have journalctl || return 0
+	for unit in k3s k3s-agent rke2-server rke2-agent kubelet kube-proxy haproxy keepalived; do
+		[ -f "$dir/$unit.log" ] && continue
+		capture "$unit.log" journalctl -q --no-pager -b -n 2000 -u "$unit" && refine "$unit.log" scrub
+	done
+}
+
+read_line() { head -n 1 "$1" 2>/dev/null; }
+
+# Cloned machines share a machine-id, and containers a boot id.
+instance() {
+	echo "$(read_line "$root/proc/sys/kernel/random/boot_id")/$(readlink "$root/proc/self/ns/net" 2>/dev/null)/$(uname -n)"
+}
+
+safe_name() { printf '%s' "$1" | tr -c 'A-Za-z0-9._-' '_'; }
+
+start_manifest() {
+	manifest=$1/manifest.txt
+	mkdir -p "$1"
+	note "# deadhop collector 1"
+	note "time: $(date -u +%Y-%m-%dT%H:%M:%SZ)"
+}
+
+capture_this_host() {
+	dir=$bundle/nodes/$(safe_name "$(uname -n)")
+	say "Capturing $(uname -n)"
+	start_manifest "$dir"
+	note "hostname: $(uname -n)"
+	note "kernel: $(uname -r)"
+	note "machine-id: $(read_line "$root/etc/machine-id")"
+	note "instance: $(instance)"
+	if [ "$(id -u)" != 0 ]; then
+		note "warning: not run as root, so firewall rules and IPVS could not be read"
+		say "Not root: firewall rules and IPVS will be missing. Run this with sudo."
+	fi
+	capture_routing
+	capture_firewall
+	capture_connections
+	capture_kernel
+	capture_configuration
+	capture_logs
+}
+
+try_kubectl() {
+	have "$1" || return 1
+	bounded "$limit" /dev/null "$@" --cache-dir "$work/kube" get --raw /version >/dev/null 2>"$work/error" ||
+		{ unanswered="$1 $(why_failed $?)"; return 1; }
+	capture_objects "$@" --cache-dir "$work/kube"
+}
+
+capture_objects() {
+	limit=$((limit * 3))
+	for kind in nodes services endpoints endpointslices; do
+		capture "$kind.yaml" "$@" get "$kind" -A -o yaml
+	done
+	capture pods.yaml "$@" get pods -A -o yaml && refine pods.yaml scrub_pods
+	# Other ConfigMaps belong to applications, and may hold anything.
+	if capture names "$@" get configmaps -A --no-headers; then
+		grep -E '^[^ ]+ +(kube-proxy(-config)?|kubeadm-config|kubelet-config[^ ]*|(rke2-coredns-rke2-)?coredns|node-?local-?dns|kube-flannel-cfg|(rke2-)?(calico|canal|cilium)-config|kubevip) |^metallb-system +config ' \
+			"$dir/names" >"$work/names"
+		rm -f "$dir/names"
+		while read -r namespace name _; do
+			capture "configmap-$name.yaml" "$@" get configmap -n "$namespace" "$name" -o yaml &&
+				refine "configmap-$name.yaml" scrub_pods
+		done <"$work/names"
+	fi
+	capture events.txt "$@" get events -A --field-selector type=Warning && refine events.txt scrub
+	bounded "$limit" /dev/null "$@" api-resources -o name >"$work/kinds" 2>/dev/null
+	for kind in ipaddresspools.metallb.io l2advertisements.metallb.io bgpadvertisements.metallb.io \
+		ippools.crd.projectcalico.org installations.operator.tigera.io; do
+		grep -qx "$kind" "$work/kinds" && capture "${kind%%.*}.yaml" "$@" get "$kind" -A -o yaml
+	done
+	limit=$((limit / 3))
+}
+
+# The node's own kubeconfig comes before the user's, which may point at another cluster.
+find_cluster() {
+	[ -n "${KUBECONFIG:-}" ] && { try_kubectl kubectl; return; }
+	for config in "$root/etc/kubernetes/admin.conf" "$root/etc/rancher/k3s/k3s.yaml" "$root/etc/rancher/rke2/rke2.yaml"; do
+		[ -r "$config" ] || continue
+		if have kubectl; then set -- kubectl; else set -- k3s kubectl; fi
+		try_kubectl "$@" --kubeconfig "$config" && return
+		# The fault may be in the path to the control plane's address, and not in the apiserver.
+		try_kubectl "$@" --kubeconfig "$config" --server https://127.0.0.1:6443 --tls-server-name kubernetes
+		return
+	done
+	try_kubectl microk8s kubectl || try_kubectl k0s kubectl ||
+		{ [ -r "${HOME:-}/.kube/config" ] && try_kubectl kubectl; }
+}
+
+capture_cluster() {
+	dir=$bundle/cluster unanswered="found no kubectl with a kubeconfig"
+	start_manifest "$dir"
+	find_cluster && return
+	note "missing: the cluster's objects: $unanswered"
+	say "The cluster's objects are missing: $unanswered"
+}
+
+has_cluster() { [ -f "$bundle/cluster/services.yaml" ]; }
+
+# merge_remote HOST: moves what a host sent into the bundle, unless its machine is there already.
+merge_remote() {
+	for sent in "$work/remote/nodes"/*; do
+		machine=$(sed -n 's/^instance: //p' "$sent/manifest.txt")
+		earlier=$(machine=$machine awk -F '\t' '$1 == ENVIRON["machine"] { print $2; exit }' "$work/machines")
+		if [ -n "$earlier" ]; then
+			note "same-machine: $1 reached the same machine as $earlier (${sent##*/})"
+			say "$1 reached the same machine as $earlier. One of them may hold the other's address."
+			continue
+		fi
+		printf '%s\t%s\n' "$machine" "$1" >>"$work/machines"
+		target=$bundle/nodes/${sent##*/}
+		[ -e "$target" ] && target=$target-$(safe_name "$1")
+		mv "$sent" "$target"
+		note "reached: $1: ${target##*/}"
+	done
+	if [ -d "$work/remote/cluster" ] && ! has_cluster; then
+		rm -rf "$bundle/cluster"
+		mv "$work/remote/cluster" "$bundle/cluster"
+	fi
+}
+
+capture_remote() {
+	say "Capturing $1 over ssh"
+	options="--output - --timeout $limit"
+	if [ "$cluster" = no ] || has_cluster; then options="$options --no-cluster"; fi
+	remote="if [ \$(id -u) != 0 ] && sudo -n true 2>/dev/null; then sudo -n sh -s -- $options; else sh -s -- $options; fi"
+	rm -rf "$work/remote"
+	mkdir "$work/remote"
+	# shellcheck disable=SC2086 # DEADHOP_SSH is a command with its options.
+	if bounded $((limit * 30)) "$0" ${DEADHOP_SSH:-ssh} -o BatchMode=yes -o "ConnectTimeout=$limit" "$1" "$remote" \
+		>"$work/remote.tar.gz" 2>"$work/error" &&
+		tar -xzf "$work/remote.tar.gz" -C "$work/remote" 2>"$work/error"; then
+		merge_remote "$1"
+	else
+		reason="ssh $(why_failed $?)"
+		note "unreachable: $1: $reason"
+		say "Could not capture $1: $reason"
+	fi
+}
+
+capture_all() {
+	mkdir -p "$bundle/nodes"
+	: >"$work/machines"
+	if [ -z "$hosts" ] || [ "$include_local" = yes ]; then
+		capture_this_host
+		printf '%s\t%s\n' "$(instance)" "this machine" >>"$work/machines"
+		[ "$cluster" = yes ] && capture_cluster
+	fi
+	[ -n "$hosts" ] || return 0
+
+	start_manifest "$bundle"
+	for host in $hosts; do capture_remote "$host"; done
+	if [ "$cluster" = yes ] && [ "$include_local" = no ] && ! has_cluster && have kubectl; then
+		rm -rf "$bundle/cluster"
+		capture_cluster
+	fi
+	[ -s "$work/machines" ] || has_cluster || fail "no host could be captured"
+}
+
+url_encoded() { printf '%s' "$1" | od -An -v -tx1 | tr -d '\n' | sed 's/ *$//; s/  */%/g'; }
+
+upload() {
+	have curl || fail "curl is not installed. Send $output by other means."
+	url=${server%/}
+	url=${url%/v1/bundles}/v1/bundles?format=text$labels
+	# In a file, the token stays out of the process list.
+	: >"$work/curlrc"
+	[ -n "${DEADHOP_TOKEN:-}" ] && printf 'header = "Authorization: Bearer %s"\n' "$DEADHOP_TOKEN" >"$work/curlrc"
+	status=$(curl -sS -K "$work/curlrc" --connect-timeout "$limit" --max-time $((limit * 90)) \
+		-T "$output" -o "$work/report" -w '%{http_code}' --url "$url" </dev/null)
+	[ -f "$work/report" ] && cat "$work/report"
+	case $status in
+	2??) ;;
+	*) fail "the upload failed (HTTP status $status). The bundle is still in $output." ;;
+	esac
+}
+
+read_options() {
+	output='' hosts='' server='' labels='' limit=20 cluster=yes include_local=no over_ssh=no
+	while [ $# -gt 0 ]; do
+		case $1 in
+		-o | --output | --timeout | --upload | --cluster | --customer | --ticket)
+			[ $# -ge 2 ] || fail "$1 needs a value"
+			case $1 in
+			-o | --output) output=$2 ;;
+			--timeout) limit=$2 ;;
+			--upload) server=$2 ;;
+			*) labels="$labels&${1#--}=$(url_encoded "$2")" ;;
+			esac
+			shift
+			;;
+		--ssh) over_ssh=yes ;;
+		--local) include_local=yes ;;
+		--no-cluster) cluster=no ;;
+		-h | --help) usage; exit 0 ;;
+		-*) fail "unknown option $1. Try --help." ;;
+		*[!A-Za-z0-9@:._%-]*) fail "$1 is not a host name" ;;
+		*)
+			[ "$over_ssh" = yes ] || fail "unexpected argument $1. Hosts follow --ssh."
+			hosts="$hosts $1"
+			;;
+		esac
+		shift
+	done
+	case $limit in '' | 0* | *[!0-9]*) fail "--timeout takes a whole number of seconds" ;; esac
+	[ "$output" = - ] && [ -n "$server" ] && fail "--upload needs a file, not --output -"
+	[ "$over_ssh" = yes ] || return 0
+	[ -n "$hosts" ] || fail "--ssh needs at least one host"
+	grep -qs "^# deadhop's collector" "$0" || fail "--ssh sends this script to each host, so save it to a file and run that"
+}
+
+main() {
+	read_options "$@"
+	root=${DEADHOP_ROOT:-}
+	PATH=$PATH:$root/usr/local/sbin:$root/usr/local/bin:$root/usr/sbin:$root/sbin:$root/snap/bin:$root/opt/bin
+	PATH=$PATH:$root/var/lib/rancher/rke2/bin:$root/var/lib/rancher/k3s/data/current/bin
+	PATH=$PATH:$root/var/lib/rancher/k3s/data/current/bin/aux
+	export PATH LC_ALL=C
+	umask 077
+
+	work=$(mktemp -d) || fail "cannot make a temporary folder. Set TMPDIR."
+	trap 'rm -rf "$work"' EXIT
+	trap 'exit 2' HUP INT TERM
+	bundle=$work/bundle
+	[ -n "$output" ] || output=deadhop-$(safe_name "$(uname -n)")-$(date -u +%Y%m%dT%H%M%SZ).tar.gz
+
+	capture_all
+	set --
+	for part in manifest.txt cluster nodes; do
+		[ -e "$bundle/$part" ] && set -- "$@" "$part"
+	done
+	if [ "$output" = - ]; then
+		tar -czf - -C "$bundle" "$@"
+		return
+	fi
+	tar -czf - -C "$bundle" "$@" >"$output" || fail "cannot write $output"
+	# Whoever ran sudo must be able to read the bundle in order to send it.
+	[ -n "${SUDO_UID:-}" ] && [ -f "$output" ] && chown "$SUDO_UID" "$output"
+	say "Wrote $output. Each manifest.txt in it lists what was and was not captured."
+	[ -z "$server" ] || upload
+}
+
+# Last, so that a download that was cut short runs nothing.
+main "$@"
