@@ -38,7 +38,10 @@ export interface Backends {
 export interface ProgrammedService extends Located, Backends {
   readonly mechanism: Mechanism;
   readonly frontend: Frontend;
-  /** Any DNAT counts. This tells kube-proxy's from a hostPort's, Docker's or an operator's. */
+  /**
+   * Any DNAT counts. This tells kube-proxy's from a hostPort's, Docker's or an operator's.
+   * Nothing tells who made a virtual server, so it is true of them all.
+   */
   readonly byKubeProxy: boolean;
 }
 

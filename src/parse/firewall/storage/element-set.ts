@@ -88,7 +88,7 @@ export function storedEntries(collected: CollectedEntries, read: Reader<Entry>):
   };
 }
 
-function isWildcard(value: Value): value is string {
+function isWildcard(value: Value): value is `${string}*` {
   return typeof value === "string" && value.endsWith("*");
 }
 

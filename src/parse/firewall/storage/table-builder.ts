@@ -44,6 +44,10 @@ export class TableBuilder {
     this.wholeChains[chain] = Number(whole);
   }
 
+  allWhole(): boolean {
+    return !this.wholeChains.includes(0);
+  }
+
   rule(chain: number, text: string, line: number, packets?: number): void {
     this.ruleChains.push(chain);
     this.ruleTexts.push(this.store.texts.add(text));

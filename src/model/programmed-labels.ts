@@ -1,0 +1,77 @@
+import type { Action, Chain, FirewallTable } from "./firewall.ts";
+import { serviceNamedIn } from "./programmed-backends.ts";
+import { frontendOfRule, mapEntries } from "./programmed-entries.ts";
+import type { LooseBackend, Mechanism, Refusal } from "./programmed-types.ts";
+
+// What can be told only from kube-proxy's own names and comments.
+
+const REFUSING_CHAINS = ["KUBE-SERVICES", "KUBE-EXTERNAL-SERVICES"];
+/** The unnamed map holds the elements of a fragment. */
+const REFUSING_MAPS = ["no-endpoint-services", "no-endpoint-nodeports", ""];
+
+export function mechanismOf(table: FirewallTable): Mechanism {
+  return table.backend === "nftables" ? "nftables" : "iptables";
+}
+
+export function refusalsOf(table: FirewallTable): Refusal[] {
+  if (table.backend === "nftables") return refusingElements(table);
+  if (table.name !== "filter") return [];
+  const chains = table.whole
+    ? REFUSING_CHAINS.flatMap((name) => table.chain(name) ?? [])
+    : [...table.chains()];
+  return chains.flatMap((chain) => refusingRules(table, chain));
+}
+
+/** kube-proxy rejects when a Service has no endpoints, and drops when it has none on this node. */
+function refusal(actions: readonly Action[]): Pick<Refusal, "verdict" | "reason"> | undefined {
+  const last = actions.at(-1);
+  if (last?.type === "drop") return { verdict: "drop", reason: "no-local-endpoints" };
+  const rejects =
+    last?.type === "reject" || (last?.type === "goto" && last.chain === "reject-chain");
+  return rejects ? { verdict: "reject", reason: "no-endpoints" } : undefined;
+}
+
+function refusingRules(table: FirewallTable, chain: Chain): Refusal[] {
+  return chain.rules.flatMap((rule, index): Refusal[] => {
+    const kind = refusal(rule.actions);
+    const isKubeProxys = rule.comment?.includes(" has no ") ?? REFUSING_CHAINS.includes(chain.name);
+    if (!kind || !isKubeProxys) return [];
+    const { source, line } = chain.locate(index);
+    const frontend = frontendOfRule(table, rule);
+    return [
+      {
+        source,
+        line,
+        mechanism: "iptables",
+        frontend,
+        service: serviceNamedIn(rule.comment),
+        ...kind,
+      },
+    ];
+  });
+}
+
+function refusingElements(table: FirewallTable): Refusal[] {
+  return [...mapEntries(table, REFUSING_MAPS)].flatMap((entry): Refusal[] => {
+    const { source, line, frontend, actions, comment } = entry;
+    const kind = refusal(actions);
+    if (!kind) return [];
+    return [
+      { source, line, mechanism: "nftables", frontend, service: serviceNamedIn(comment), ...kind },
+    ];
+  });
+}
+
+export function looseBackendsOf(table: FirewallTable): LooseBackend[] {
+  const mechanism = mechanismOf(table);
+  return [...table.chains()].flatMap((chain) => {
+    return chain.rules.flatMap((rule, index): LooseBackend[] => {
+      const last = rule.actions.at(-1);
+      const service = serviceNamedIn(rule.comment) ?? serviceNamedIn(chain.name);
+      const { ip, port } = last?.type === "dnat" ? last.to : {};
+      if (!service || ip === undefined || port === undefined) return [];
+      const { source, line } = chain.locate(index);
+      return [{ source, line, mechanism, service, ip, port }];
+    });
+  });
+}

@@ -1,0 +1,245 @@
+import { UNNAMED_CHAIN } from "../../../model/firewall.ts";
+import { detach, type LineParser, type ParseContext } from "../../format.ts";
+import { isContiguous, markTruncated } from "../extent.ts";
+import { type FirewallStore, storeOf } from "../storage/store.ts";
+import { TableBuilder } from "../storage/table-builder.ts";
+import {
+  BLOCK,
+  cleanLine,
+  looksLikeMapElement,
+  looksLikeRule,
+  splitElements,
+  TABLE,
+  withoutCounter,
+} from "./lines.ts";
+import { buildTable, type PendingSet, type PendingTable, parseBase } from "./table.ts";
+import { unquoted } from "./tokens.ts";
+
+type Block =
+  | { kind: "chain"; index: number; name: string }
+  | { kind: "set"; set: PendingSet; inElements: boolean }
+  | { kind: "other" };
+
+const ELEMENTS = "elements = {";
+const SET_SETTING = /^(flags|size|timeout|gc-interval|policy|comment|auto-merge|counter|limit)\b/;
+const LISTED_PARTS = new Set(["chain", "chains", "set", "sets", "map", "maps", "tables"]);
+
+export class NftParser implements LineParser {
+  private readonly context: ParseContext;
+  private readonly store: FirewallStore;
+  /** What follows `list` in the command: ruleset, or table ip nat, and so on. */
+  private readonly listed: readonly string[];
+  private table: PendingTable | undefined;
+  private block: Block | undefined;
+  private tableIntact = false;
+  private blockIntact = false;
+  private blocks = 0;
+
+  constructor(context: ParseContext) {
+    const command = context.source.command?.flatMap((word) => word.split(" ")) ?? [];
+    this.context = context;
+    this.store = storeOf(context);
+    this.listed = command.slice(command.indexOf("list") + 1).filter((word) => /^\w/.test(word));
+  }
+
+  line(text: string, number: number): void {
+    const line = cleanLine(text);
+    if (line === "" || (line.startsWith("# Warning") && this.block?.kind !== "chain")) return;
+    if (this.readStructure(line, number) || this.readContent(line, number)) return;
+
+    this.context.notice(number, "Not understood as a line of nft's output");
+    this.gap();
+  }
+
+  gap(): void {
+    this.tableIntact = false;
+    this.blockIntact = false;
+    // After grep's `--` comes some other block; after someone's `...`, more of the same one.
+    if (this.context.source.filters?.length) this.block = undefined;
+    markTruncated(this.context);
+  }
+
+  end(): void {
+    const { source } = this.context;
+    this.abandonTable();
+    const [what, family] = this.listed;
+    if (what !== "ruleset" || source.completeness !== "complete") return;
+    if (family !== undefined && family !== "ip" && family !== "ip6") return;
+    const scope = family === undefined ? {} : ({ family: family === "ip" ? 4 : 6 } as const);
+    this.context.emit({ kind: "listing", of: "nft-tables", scope, source, line: source.line });
+  }
+
+  private readStructure(line: string, number: number): boolean {
+    if (line === "}") {
+      this.close();
+      return true;
+    }
+    const [, family, tableName] = TABLE.exec(line) ?? [];
+    if (family && tableName) {
+      this.abandonTable();
+      this.openTable(family, tableName, number);
+      this.tableIntact = isContiguous(this.context.source);
+      return true;
+    }
+    const [, kind, name] = (line.endsWith("{") && BLOCK.exec(line)) || [];
+    if (kind && name) this.openBlock(kind, unquoted(name), number);
+    return kind !== undefined;
+  }
+
+  private openTable(family: string, name: string, line: number): PendingTable {
+    const builder = new TableBuilder(this.store);
+    this.table = {
+      builder,
+      line,
+      family,
+      name: detach(name),
+      sets: [],
+      whole: false,
+      native: false,
+    };
+    this.blocks = 0;
+    return this.table;
+  }
+
+  /** A fragment has lost its table's line. The command or kube-proxy's names may stand in. */
+  private tableFor(text: string, line: number): PendingTable {
+    if (this.table) return this.table;
+    const operands = this.listed[0] === "ruleset" ? [] : this.listed.slice(1);
+    const [family = /\bip6 |::/.test(text) ? "ip6" : "ip", name] = /^(ip6?|inet)$/.test(
+      operands[0] ?? "",
+    )
+      ? operands
+      : [undefined, ...operands];
+    const isKubeProxy = /\b(service|external|endpoint)-[A-Z2-7]{8}-/.test(text);
+    return this.openTable(family, name ?? (isKubeProxy ? "kube-proxy" : ""), line);
+  }
+
+  private openBlock(kind: string, name: string, line: number): void {
+    if (this.block) this.tableIntact = false;
+    const table = this.tableFor(name, line);
+    this.blockIntact = isContiguous(this.context.source);
+    this.blocks++;
+
+    if (kind === "chain") {
+      this.block = { kind, name, index: table.builder.chain(name, line) };
+    } else if (kind === "set" || kind === "map") {
+      this.block = { kind: "set", set: addSet(table, name, line), inElements: false };
+    } else {
+      this.block = { kind: "other" };
+    }
+  }
+
+  private close(): void {
+    const { block, table } = this;
+    this.block = undefined;
+    if (block?.kind === "chain") table?.builder.setWhole(block.index, this.blockIntact);
+    if (block?.kind === "set") block.set.whole = this.blockIntact && !this.hidesElements();
+    // In a fragment, a stray brace may close a block whose first line was not shown.
+    if (block || !table || !this.tableIntact) return;
+
+    // `nft list chain` prints its table's braces too, so without a command one block proves little.
+    const [what] = this.listed;
+    table.whole = what ? !LISTED_PARTS.has(what) : this.blocks !== 1 && table.builder.allWhole();
+    this.emitTable(table);
+  }
+
+  private hidesElements(): boolean {
+    const command = this.context.source.command ?? [];
+    return command.some((word) => word === "--terse" || /^-[a-z]*t/.test(word));
+  }
+
+  private abandonTable(): void {
+    if (!this.table) return;
+    if (this.tableIntact && this.context.source.completeness === "complete") {
+      this.context.notice(
+        this.table.line,
+        `Table ${this.table.name} is not closed, so its end is missing`,
+      );
+    }
+    markTruncated(this.context);
+    this.emitTable(this.table);
+  }
+
+  private emitTable(pending: PendingTable): void {
+    const table = buildTable(pending, this.context.source, this.store);
+    if (table) this.context.emit(table);
+    else
+      this.context.notice(pending.line, `Tables of the ${pending.family} family are not modelled`);
+    this.table = undefined;
+    this.block = undefined;
+    this.tableIntact = false;
+  }
+
+  private readContent(line: string, number: number): boolean {
+    // Once grep has dropped lines, the last heading that it kept need not be this line's.
+    const block = isContiguous(this.context.source) ? this.block : undefined;
+    if (block?.kind === "set") return this.readSetLine(block, line, number);
+    if (block?.kind === "chain") this.readChainLine(block, line, number);
+    return block !== undefined || /^(comment|flags) /.test(line) || this.readLoose(line, number);
+  }
+
+  private readChainLine(
+    chain: { index: number; name: string },
+    line: string,
+    number: number,
+  ): void {
+    const table = this.tableFor(line, number);
+    if (line.startsWith('comment "')) return;
+    if (line.startsWith("type ")) {
+      const details = parseBase(line);
+      if (details) table.builder.describe(chain.index, details);
+      else this.context.notice(number, "This hook is not modelled");
+      table.native ||= chain.name !== details?.base?.hook.toUpperCase();
+      return;
+    }
+    const { text, packets } = withoutCounter(line);
+    table.builder.rule(chain.index, text, number, packets);
+    // iptables-nft gives every rule a counter.
+    table.native ||= packets === undefined && !text.includes("counter");
+  }
+
+  private readSetLine(block: Block & { kind: "set" }, line: string, number: number): boolean {
+    if (block.inElements || line.startsWith(ELEMENTS)) {
+      block.inElements = !this.addElements(block.set, line, number);
+      return true;
+    }
+    if (!line.startsWith("type")) return SET_SETTING.test(line);
+    block.set.type = detach(line);
+    return true;
+  }
+
+  /** Returns whether the list ends on this line. */
+  private addElements(set: PendingSet, line: string, number: number): boolean {
+    const list = line.startsWith(ELEMENTS) ? line.slice(ELEMENTS.length) : line;
+    const { elements, closed } = splitElements(list);
+    for (const element of elements) {
+      set.texts.push(this.store.texts.add(element));
+      set.lines.push(number);
+    }
+    return closed;
+  }
+
+  /** Lines without their block go to an unnamed chain, and elements to an unnamed map. */
+  private readLoose(line: string, number: number): boolean {
+    const isElement = looksLikeMapElement(line);
+    if (!isElement && !looksLikeRule(line)) return false;
+
+    const table = this.tableFor(line, number);
+    this.tableIntact = false;
+    if (isElement) {
+      const set = table.sets.find(({ name }) => name === "") ?? addSet(table, "", number);
+      this.addElements(set, line, number);
+    } else {
+      const index = table.builder.chain(UNNAMED_CHAIN, number);
+      this.readChainLine({ index, name: UNNAMED_CHAIN }, line, number);
+    }
+    return true;
+  }
+}
+
+function addSet(table: PendingTable, name: string, line: number): PendingSet {
+  const set = { name: detach(name), line, type: "", whole: false, texts: [], lines: [] };
+  table.sets.push(set);
+  table.native = true;
+  return set;
+}

@@ -1,0 +1,93 @@
+import type { Chain, FirewallSet, FirewallTable } from "../../../model/firewall.ts";
+import type { Source } from "../../../model/source.ts";
+import type { Family } from "../../../net/ip.ts";
+import { HOOKS, isIptablesTable } from "../iptables/tables.ts";
+import { type CollectedEntries, ElementSet, storedEntries } from "../storage/element-set.ts";
+import type { FirewallStore } from "../storage/store.ts";
+import type { ChainDetails } from "../storage/stored-table.ts";
+import type { TableBuilder } from "../storage/table-builder.ts";
+import { takeEntry } from "./elements.ts";
+import { type Dialect, parseNftRule } from "./rule.ts";
+import { parsersOfType } from "./selectors.ts";
+import { Tokens } from "./tokens.ts";
+
+export interface PendingSet extends CollectedEntries {
+  readonly name: string;
+  readonly line: number;
+  /** Its `type` or `typeof` line. */
+  type: string;
+  whole: boolean;
+}
+
+export interface PendingTable {
+  readonly builder: TableBuilder;
+  readonly line: number;
+  /** As nft spells it: ip, ip6, inet, bridge and so on. */
+  family: string;
+  readonly name: string;
+  readonly sets: PendingSet[];
+  whole: boolean;
+  /** It holds something that iptables-nft never writes. */
+  native: boolean;
+}
+
+const FAMILIES = new Map<string, Family | "both">([
+  ["ip", 4],
+  ["ip6", 6],
+  ["inet", "both"],
+]);
+
+/** Undefined for the bridge, arp and netdev families, which are not modelled. */
+export function buildTable(
+  table: PendingTable,
+  source: Source,
+  store: FirewallStore,
+): FirewallTable | undefined {
+  const { name, line, whole } = table;
+  const family = FAMILIES.get(table.family);
+  if (!family) return undefined;
+
+  const isIptables = family !== "both" && isIptablesTable(name) && !table.native;
+  const nativeDialect = family === "both" ? "nft-inet" : "nft";
+  const dialect: Dialect = isIptables ? "iptables-nft" : nativeDialect;
+  const backend = isIptables ? "iptables-nft" : "nftables";
+  const sets = new Map(table.sets.map((set) => [set.name, buildSet(set, source, store)]));
+  const heading = { source, line, name, family, backend, spelling: "nft", whole, sets } as const;
+  return table.builder.build(heading, store.reader(dialect, ruleParser(dialect)));
+}
+
+// These two stand apart so that the functions which the store keeps hold no pending table alive.
+function ruleParser(dialect: Dialect): (text: string) => ReturnType<typeof parseNftRule> {
+  return (text) => parseNftRule(text, dialect);
+}
+
+function entryParser(type: string): (text: string) => ReturnType<typeof takeEntry> {
+  const parsers = type === "" ? [] : parsersOfType(new Tokens(type));
+  return (text) => takeEntry(new Tokens(text), parsers);
+}
+
+function buildSet(set: PendingSet, source: Source, store: FirewallStore): FirewallSet {
+  const { name, line, whole, type } = set;
+  const read = store.reader(`nft elements of ${type}`, entryParser(type));
+  return new ElementSet({ source, line, name, whole }, storedEntries(set, read));
+}
+
+const PRIORITIES = new Map(
+  Object.entries({ raw: -300, mangle: -150, dstnat: -100, filter: 0, security: 50, srcnat: 100 }),
+);
+const BASE = /^type (filter|nat|route) hook (\w+) .{0,200}?priority (-?\w+)(?: ([+-]) (\d+))? ?;/;
+
+/** Reads `type nat hook output priority dstnat - 10; policy accept;`. */
+export function parseBase(line: string): ChainDetails | undefined {
+  const [, type, hookName, start = "", sign = "+", offset = "0"] = BASE.exec(line) ?? [];
+  const priority = (PRIORITIES.get(start) ?? Number(start)) + Number(sign + offset);
+  const hook = HOOKS.find((known) => known === hookName);
+  if (!hook || Number.isNaN(priority)) return undefined;
+
+  const base: Chain["base"] = {
+    hook,
+    priority,
+    type: type === "nat" || type === "route" ? type : "filter",
+  };
+  return { base, policy: line.includes("policy drop") ? "drop" : "accept" };
+}
