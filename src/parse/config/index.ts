@@ -1,3 +1,18 @@
 import type { Format } from "../format.ts";
+import { commandFormat } from "./command-format.ts";
+import {
+  cniListingFormat,
+  corefileFormat,
+  flannelSubnetFormat,
+  proxyModeFormat,
+  resolverFormat,
+} from "./small-files.ts";
 
-export const configFormats: readonly Format[] = [];
+export const configFormats: readonly Format[] = [
+  commandFormat,
+  resolverFormat,
+  flannelSubnetFormat,
+  corefileFormat,
+  cniListingFormat,
+  proxyModeFormat,
+];

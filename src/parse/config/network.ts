@@ -1,0 +1,132 @@
+import { parsePrefix } from "../../net/prefix.ts";
+import { baseName } from "../command-line.ts";
+import type { Lines, Tree } from "../document/tree.ts";
+import { detach, type ParseContext } from "../format.ts";
+import {
+  addSetting,
+  addValue,
+  emitConfig,
+  fileOrigin,
+  type Settings,
+  settingsAt,
+} from "./settings.ts";
+
+const FLANNEL_FIELDS = {
+  Network: "FLANNEL_NETWORK",
+  IPv6Network: "FLANNEL_IPV6_NETWORK",
+  "Backend.Type": "backend",
+  "Backend.Port": "backend-port",
+};
+
+const DOCKER_KEYS = ["bip", "fixed-cidr", "mtu", "iptables", "ip-forward"];
+
+const AUTODETECTION_METHODS = new Map([
+  ["interface", "interface"],
+  ["skipInterface", "skip-interface"],
+  ["canReach", "can-reach"],
+  ["cidrs", "cidr"],
+  ["firstFound", "first-found"],
+  ["kubernetes", "kubernetes-internal-ip"],
+]);
+
+export const CNI_FILE = /\.(?:conf|conflist|json)$/;
+
+export function readFlannelNetwork(tree: Tree, context: ParseContext): void {
+  emitConfig(context, fileOrigin("flannel", tree), settingsAt(tree, FLANNEL_FIELDS, context));
+}
+
+export function readDockerDaemon(tree: Tree, context: ParseContext): void {
+  const settings: Settings = new Map();
+  for (const key of DOCKER_KEYS) addValue(settings, key, tree.get(key), context);
+  for (const pool of tree.list("default-address-pools")) {
+    addValue(settings, "default-address-pools", pool.get("base"), context);
+  }
+  emitConfig(context, fileOrigin("docker", tree), settings);
+}
+
+export function readCniConfig(tree: Tree, context: ParseContext): void {
+  const { source } = context;
+  const plugins = tree.get("plugins")?.children ?? [tree];
+  const ranges = plugins.flatMap((plugin) => {
+    const ipam = plugin.get("ipam");
+    return ipam ? [ipam, ...ipam.list("ranges").flatMap((set) => set.children)] : [];
+  });
+  const subnets = ranges.flatMap((range) => {
+    const subnet = range.get("subnet");
+    const value = parsePrefix(subnet?.text ?? "");
+    return subnet && value ? [{ source, line: subnet.line, value }] : [];
+  });
+
+  const file = baseName(source.file ?? source.path);
+  const name = tree.get("name");
+  const bridge = tree.find("bridge")?.text;
+  const mtu = tree.find("mtu");
+  const mtuValue = Number(mtu?.text);
+  context.emit({
+    kind: "cni-config",
+    source,
+    line: (name ?? tree).line,
+    file: CNI_FILE.test(file) && !file.includes("*") ? file : undefined,
+    name: name?.text && detach(name.text),
+    plugins: plugins.map((plugin) => detach(plugin.textOf("type") ?? "")).filter(Boolean),
+    bridge: bridge && detach(bridge),
+    subnets,
+    mtu: mtu && mtuValue > 0 ? { source, line: mtu.line, value: mtuValue } : undefined,
+  });
+}
+
+/** The operator's Installation, under the names that calico-node and calico-config use. */
+export function readCalicoInstallation(tree: Tree, context: ParseContext): void {
+  const network = tree.find("calicoNetwork");
+  if (!network) return;
+
+  const settings = settingsAt(network, { mtu: "veth_mtu" }, context);
+  for (const pool of network.list("ipPools")) {
+    const family = pool.textOf("cidr")?.includes(":") ? 6 : 4;
+    addValue(settings, `CALICO_IPV${family}POOL_CIDR`, pool.get("cidr"), context);
+    addValue(settings, "encapsulation", pool.get("encapsulation"), context);
+  }
+
+  const at = ({ line }: Tree) => ({ source: context.source, line });
+  const dataplane = network.get("linuxDataplane");
+  if (dataplane?.text === "BPF") addSetting(settings, "FELIX_BPFENABLED", at(dataplane), "true");
+
+  for (const choice of network.list("nodeAddressAutodetectionV4")) {
+    const method = AUTODETECTION_METHODS.get(choice.key);
+    if (!method) continue;
+    const argument = choice.text ?? choice.children.map(({ text }) => text).join(",");
+    const takesArgument = choice.key !== "firstFound" && choice.key !== "kubernetes";
+    const value = takesArgument ? `${method}=${argument}` : method;
+    addSetting(settings, "IP_AUTODETECTION_METHOD", at(choice), value);
+  }
+  emitConfig(context, fileOrigin("calico", tree), settings);
+}
+
+export function readFelixConfiguration(tree: Tree, context: ParseContext): void {
+  const settings: Settings = new Map();
+  for (const field of tree.list("spec")) {
+    addValue(settings, `FELIX_${field.key.toUpperCase()}`, field, context);
+  }
+  emitConfig(context, fileOrigin("calico", tree), settings);
+}
+
+/** The resolvers to which a Corefile sends what it cannot answer itself. */
+export function readCorefile(lines: Lines, whole: boolean, context: ParseContext): void {
+  const settings: Settings = new Map();
+  let inRootZone = true;
+  let depth = 0;
+
+  for (const [index, text] of lines.texts.entries()) {
+    const words = (text.split("#", 1)[0] ?? "").trim().split(/\s+/);
+    const [first = "", zone, ...rest] = words;
+    const isForward = first === "forward" || first === "proxy";
+    if (depth === 0 && words.at(-1) === "{" && !isForward) inRootZone = /^\.(?::\d+)?$/.test(first);
+    depth += words.filter((word) => word === "{").length - (words.at(-1) === "}" ? 1 : 0);
+
+    if (!isForward || zone !== "." || !inRootZone) continue;
+    const at = { source: context.source, line: lines.numbers[index] ?? context.source.line };
+    for (const target of rest) if (target !== "{") addSetting(settings, "forward", at, target);
+  }
+  const line = lines.numbers[0] ?? context.source.line;
+  emitConfig(context, { component: "coredns", form: "file", line, whole }, settings);
+}

@@ -1,0 +1,159 @@
+import type { LineParser, ParseContext } from "../format.ts";
+import { indentOf, isBlankOrComment, isItemAt } from "./block-yaml.ts";
+import type { DocumentSink, Lines, Tree } from "./tree.ts";
+import { markCuts, parseYaml } from "./yaml.ts";
+
+const ELLIPSIS = /^(?:\.{3,}|…|[[(<]\.{3}[\])>])$/;
+const SEPARATOR = /^(?:---(?: |$)|==> )/;
+const ONCE_PER_DOCUMENT = /^(?:apiVersion|kind):/;
+
+/** The lines of one document or List item. */
+class Piece implements Lines {
+  readonly texts: string[] = [];
+  readonly numbers: number[] = [];
+  readonly cuts: number[] = [];
+  size = 0;
+}
+
+/** Cuts a stream into documents, and a List into items, so that only one is held at a time. */
+export class YamlStream implements LineParser {
+  private readonly context: ParseContext;
+  private readonly sink: DocumentSink;
+  private document = new Piece();
+  private baseIndent: number | undefined;
+  private identity = new Map<string, string>();
+  private list: { whole: boolean; inItems: boolean; dashIndent?: number } | undefined;
+  private item: Piece | undefined;
+  private sawGap = false;
+
+  constructor(context: ParseContext, sink: DocumentSink) {
+    this.context = context;
+    this.sink = sink;
+  }
+
+  line(raw: string, number: number): void {
+    const text = raw.charCodeAt(0) === 9 ? raw.replaceAll("\t", "  ") : raw;
+    const indent = indentOf(text);
+    if (isBlankOrComment(text, indent)) {
+      if (this.baseIndent !== undefined) this.keep(this.item ?? this.document, text, number);
+    } else if (text.length - indent < 8 && ELLIPSIS.test(text.slice(indent))) {
+      this.gap(number);
+    } else if (indent === 0 && SEPARATOR.test(text)) {
+      this.endDocument(false);
+    } else if (!this.takeForItem(text, indent, number)) {
+      this.takeForDocument(text, indent, number);
+    }
+  }
+
+  gap(number: number): void {
+    this.sawGap = true;
+    this.truncate();
+    (this.item ?? this.document).cuts.push(number);
+  }
+
+  end(unterminated: boolean): void {
+    const listIsOpen = this.list?.inItems === true && !this.identity.has("kind");
+    if (listIsOpen && unterminated && this.item && this.item.texts.length > 1) {
+      // Half an address is still an address, but a wrong one.
+      this.item.texts.pop();
+      this.item.numbers.pop();
+    }
+    const knownCut = this.context.source.completeness === "truncated" && !this.sawGap;
+    this.endDocument(knownCut);
+  }
+
+  private takeForItem(text: string, indent: number, number: number): boolean {
+    if (!this.list?.inItems) return false;
+
+    if (isItemAt(text, indent) && indent <= (this.list.dashIndent ?? indent)) {
+      this.list.dashIndent = indent;
+      this.endItem(false);
+      this.item = new Piece();
+    } else if (indent <= (this.baseIndent ?? 0)) {
+      return false;
+    }
+    if (this.item) this.keep(this.item, text, number);
+    return this.item !== undefined;
+  }
+
+  private takeForDocument(text: string, indent: number, number: number): void {
+    const content = text.slice(indent).trimEnd();
+    const isOutermost = indent <= (this.baseIndent ?? indent);
+    const identityKey = isOutermost ? ONCE_PER_DOCUMENT.exec(content)?.[0].slice(0, -1) : undefined;
+    // Documents are often pasted one after another with nothing between them.
+    if (identityKey && this.identity.has(identityKey)) this.endDocument(false);
+    if (isOutermost) this.baseIndent = indent;
+
+    if (this.list?.inItems) {
+      this.endItem(identityKey === undefined && !content.startsWith("metadata:"));
+      this.list.inItems = false;
+    }
+    if (identityKey) this.identity.set(identityKey, content.slice(identityKey.length + 1).trim());
+
+    if (isOutermost && (content === "items:" || content === "items: []")) {
+      this.list = { whole: true, inItems: content === "items:" };
+    }
+    this.keep(this.document, text, number);
+  }
+
+  private keep(piece: Piece, text: string, number: number): void {
+    piece.size += text.length + 1;
+    if (piece.size > this.context.limits.documentBytes && piece.texts.length > 0) return;
+    piece.texts.push(text);
+    piece.numbers.push(number);
+  }
+
+  private endItem(cut: boolean): void {
+    if (!this.item) return;
+    const tree = this.parse(this.item, cut)?.children[0];
+    this.item = undefined;
+    if (tree) this.sink.item(tree, this.identity.get("kind"));
+  }
+
+  private endDocument(cut: boolean): void {
+    // kubectl prints a List's kind after its items, so without it the List was cut.
+    const listIsCut = this.list !== undefined && !this.identity.get("kind")?.includes("List");
+    if (listIsCut) {
+      this.truncate();
+      const line = (this.item ?? this.document).numbers.at(-1) ?? this.context.source.line;
+      this.context.notice(line, "The List is cut off before its end, so objects may be missing.");
+    }
+    this.endItem(cut || listIsCut);
+
+    const tree = this.document.texts.length > 0 ? this.parse(this.document, cut) : undefined;
+    if (tree && this.list) this.sink.listEnd(tree, this.list.whole);
+    else if (tree) this.sink.document(tree);
+
+    this.document = new Piece();
+    this.identity = new Map();
+    this.baseIndent = undefined;
+    this.list = undefined;
+  }
+
+  private parse(piece: Piece, cutAtEnd: boolean): Tree | undefined {
+    const { limits, source } = this.context;
+    const tooLarge = piece.size > limits.documentBytes;
+    if (tooLarge) {
+      const message = `A YAML object was skipped: it is larger than ${limits.documentBytes} bytes.`;
+      this.context.notice(piece.numbers[0] ?? source.line, message);
+    }
+
+    const tree = tooLarge ? undefined : parseYaml(piece, this.context);
+    if (!tree || (tree.cut && this.list)) this.truncate();
+    if (!tree) return undefined;
+
+    if (source.completeness === "filtered") tree.cutEverywhere();
+    if (cutAtEnd) tree.cutAfter(Number.POSITIVE_INFINITY);
+    markCuts(tree, piece.cuts);
+    return tree;
+  }
+
+  private truncate(): void {
+    if (this.list) this.list.whole = false;
+    markTruncated(this.context);
+  }
+}
+
+export function markTruncated({ source }: ParseContext): void {
+  if (source.completeness === "complete") source.completeness = "truncated";
+}

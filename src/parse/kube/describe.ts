@@ -1,0 +1,202 @@
+import { parseTransport } from "../../net/port.ts";
+import { readContainerExcerpt } from "../config/containers.ts";
+import { collection, type Tree } from "../document/tree.ts";
+import { markTruncated, YamlStream } from "../document/yaml-stream.ts";
+import type { Format, LineParser, ParseContext } from "../format.ts";
+import {
+  annotationsOf,
+  describedContainers,
+  describedEndpoints,
+  describedNode,
+  describedPod,
+  describedService,
+  portSections,
+  splitPort,
+} from "./describe-objects.ts";
+import { type Field, fieldNamed, outline, parseField } from "./describe-outline.ts";
+import { Documents } from "./documents.ts";
+import { EndpointCells, emitEndpoints } from "./endpoints.ts";
+import { onlyKind, onlyName, parseQuery } from "./kubectl.ts";
+import { readNodeArguments } from "./nodes.ts";
+import { readObject } from "./objects.ts";
+import { type Identity, Reader } from "./reader.ts";
+import type { Kind } from "./resources.ts";
+
+const MOST_FIELDS = 20_000;
+const SECOND_FIELD = /^\s{0,8}(?:Namespace|Roles?):\s/;
+const EXCERPT =
+  /^\s{0,12}(?:DEST_IPS?:\s|SRC_PORT:\s|LoadBalancer Ingress:\s|External Traffic Policy:\s)/;
+const EVENTS_HEADER = /^\s{0,8}Type\s+Reason\s+Age\s/;
+
+/** Fields that only one kind's description has. */
+const SIGNATURES: readonly [readonly string[], Kind][] = [
+  [["Subsets"], "Endpoints"],
+  [
+    ["Session Affinity", "TargetPort", "LoadBalancer Ingress", "IP Families", "Endpoints"],
+    "Service",
+  ],
+  [["Roles", "Role", "PodCIDR", "System Info"], "Node"],
+  [["Containers", "Node", "Controlled By"], "Pod"],
+];
+
+const BUILDERS: Partial<Record<Kind, (fields: readonly Field[]) => Tree | undefined>> = {
+  Service: describedService,
+  Endpoints: describedEndpoints,
+  Node: describedNode,
+  Pod: describedPod,
+};
+
+export const describeFormat: Format = {
+  id: "kubectl-describe",
+  printedBy: (command) => parseQuery(command)?.verb === "describe",
+  starts(line, following) {
+    const next = following[0] ?? "";
+    if (/^\s{0,8}Name:\s/.test(line)) return SECOND_FIELD.test(next);
+    if (/^\s{0,8}Environment:/.test(line)) return EXCERPT.test(next);
+    return EXCERPT.test(line) || (line.startsWith("Events:") && EVENTS_HEADER.test(next));
+  },
+  continues: (line) => /^(?:\s|[A-Z][\w -]{0,30}:(?:\s{2}|\t|$|\s\S+$)|No events\.)/.test(line),
+  open(context) {
+    const isConfigMap = onlyKind(parseQuery(context.source.command)) === "ConfigMap";
+    return isConfigMap ? describedConfigMap(context) : new DescribeParser(context);
+  },
+};
+
+class DescribeParser implements LineParser {
+  private readonly reader: Reader;
+  private fields: Field[] = [];
+  private cut = false;
+  private inEvents = false;
+
+  constructor(context: ParseContext) {
+    this.reader = new Reader(context);
+  }
+
+  line(text: string, number: number): void {
+    if (text.trim() === "") return;
+    const field = parseField(text, number);
+    if (field.key === "Name" && field.indent <= (this.fields[0]?.indent ?? 0)) this.endObject();
+
+    if (this.inEvents || /^(?:Warning|Normal)\s/.test(field.whole)) {
+      this.reader.message(text, number);
+    } else if (this.fields.length < MOST_FIELDS) {
+      this.fields.push(field);
+      this.inEvents = field.key === "Events" || field.whole === "No events.";
+    } else {
+      this.gap();
+    }
+  }
+
+  gap(): void {
+    this.cut = true;
+    markTruncated(this.reader.context);
+  }
+
+  end(): void {
+    this.endObject();
+    this.reader.end();
+  }
+
+  private endObject(): void {
+    const fields = outline(this.fields);
+    const { source } = this.reader;
+    const hasBothEnds = fields[0]?.key === "Name" && this.inEvents;
+    const isUnbroken =
+      !this.cut && !source.filters?.some(([name]) => name !== "head" && name !== "tail");
+    if (fields.length > 0) this.read(fields, hasBothEnds && isUnbroken, isUnbroken);
+    this.fields = [];
+    this.cut = false;
+    this.inEvents = false;
+  }
+
+  private read(fields: readonly Field[], whole: boolean, isUnbroken: boolean): void {
+    const { reader } = this;
+    const asked = onlyKind(reader.query);
+    const isSlice = fieldNamed(fields, "AddressType") !== undefined;
+    const kind = asked ?? SIGNATURES.find(([keys]) => !isSlice && fieldNamed(fields, ...keys))?.[1];
+    const tree = kind && BUILDERS[kind]?.(fields);
+    if (tree) markUnknown(kind, tree, whole, isUnbroken ? fields : []);
+
+    const identity = tree && readObject(kind, tree, reader);
+    if (identity && kind === "Service") readServiceEndpoints(fields, identity, isUnbroken, reader);
+    if (identity) return;
+
+    const name = fieldNamed(fields, "Name")?.text ?? onlyName(reader.query);
+    const containers = describedContainers(fields);
+    if (containers) {
+      if (!whole) containers.cutEverywhere();
+      const excerpt = collection("", containers.line, "map", [containers]);
+      readContainerExcerpt(excerpt, { workload: reader.intern(name) }, reader.context);
+    }
+    readNodeArguments(annotationsOf(fields), undefined, reader);
+  }
+}
+
+/** Marks what a description does not show, so that it is not taken to be absent. */
+function markUnknown(kind: Kind, tree: Tree, whole: boolean, unbroken: readonly Field[]): void {
+  if (!whole) tree.cutEverywhere();
+
+  // Labels that another field follows are all there.
+  const labels = tree.at("metadata.labels");
+  const place = unbroken.findIndex(({ key }) => key === "Labels");
+  if (labels && place >= 0 && place < unbroken.length - 1) labels.cut = false;
+
+  // A pod's description leaves out hostNetwork, and most releases leave out the ports' names.
+  if (kind === "Pod") {
+    for (const part of [tree.get("spec"), tree.at("spec.containers")]) if (part) part.cut = true;
+  }
+}
+
+function readServiceEndpoints(
+  fields: readonly Field[],
+  identity: Identity,
+  isUnbroken: boolean,
+  reader: Reader,
+): void {
+  const sections = portSections(fields);
+  const cells = new EndpointCells();
+  let line: number | undefined;
+
+  for (const section of sections.length > 0 ? sections : [fields]) {
+    const { name, protocol = "" } = splitPort(fieldNamed(section, "Port"));
+    const shown = fieldNamed(section, "Endpoints");
+    if (shown)
+      cells.add(shown, reader, [{ name: reader.intern(name), protocol: parseTransport(protocol) }]);
+    else cells.whole = false;
+    line ??= shown?.line;
+  }
+  if (line === undefined) return;
+
+  const showsEveryPort = !isUnbroken || fieldNamed(fields, "Type", "IP") !== undefined;
+  emitEndpoints({ ...identity, line }, cells.endpoints(), cells.whole && showsEveryPort, reader);
+}
+
+/** A ConfigMap's description holds each file unindented, under its key and a rule. */
+function describedConfigMap(context: ParseContext): LineParser {
+  const reader = new Reader(context);
+  const stream = new YamlStream(context, new Documents(reader));
+  let previous: { text: string; number: number } | undefined;
+  let inFile = false;
+
+  function pass(next: string | undefined): void {
+    if (!previous || previous.text === "----") return;
+    const { text, number } = previous;
+    if (next === "----") stream.line(`${text} |`, number);
+    else if (next === "====" || text.startsWith("Events:")) inFile = false;
+    else if (inFile) stream.line(`  ${text}`, number);
+    else if (context.source.completeness === "filtered") stream.line(text, number);
+  }
+
+  return {
+    line(text, number) {
+      pass(text);
+      if (text === "----") inFile = true;
+      previous = { text, number };
+    },
+    gap: (number) => stream.gap(number),
+    end(unterminated) {
+      pass(undefined);
+      stream.end(unterminated);
+    },
+  };
+}

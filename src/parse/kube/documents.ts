@@ -1,0 +1,140 @@
+import { FILE_KEYS } from "../config/config-maps.ts";
+import { readContainerExcerpt } from "../config/containers.ts";
+import { readConfigDocument } from "../config/documents.ts";
+import { collection, type DocumentSink, type Tree } from "../document/tree.ts";
+import { Listings, onlyKind, onlyName } from "./kubectl.ts";
+import { readNodeArguments } from "./nodes.ts";
+import { kindByShape, readData, readObject } from "./objects.ts";
+import { readOldMetalLbConfig } from "./pools.ts";
+import type { Reader } from "./reader.ts";
+import { type Kind, kindNamed } from "./resources.ts";
+
+/** Items whose kind only the end of their List tells: Endpoints without addresses, mostly. */
+const MOST_WAITING = 2000;
+const SERVICE_FIELDS = [
+  "clusterIP",
+  "externalTrafficPolicy",
+  "internalTrafficPolicy",
+  "externalIPs",
+];
+
+/** Turns YAML and JSON documents into facts. */
+export class Documents implements DocumentSink {
+  private readonly reader: Reader;
+  private readonly listings: Listings;
+  private waiting: Tree[] = [];
+  private lostItems = false;
+
+  constructor(reader: Reader) {
+    this.reader = reader;
+    this.listings = new Listings(reader.context, reader.query);
+  }
+
+  document(tree: Tree): void {
+    const named = tree.textOf("kind");
+    if (named) {
+      this.read(named, tree);
+    } else if (!this.readExcerpt(tree) && tree.children.length > 0) {
+      const message = "This is no Kubernetes object or configuration that deadhop reads.";
+      this.reader.context.notice(tree.line, message);
+    }
+    this.listings.forget();
+    this.lostItems = false;
+  }
+
+  item(tree: Tree, listKind: string | undefined): void {
+    const named =
+      tree.textOf("kind") ?? itemKind(listKind) ?? onlyKind(this.reader.query) ?? kindByShape(tree);
+    if (named) this.read(named, tree);
+    else if (this.waiting.length < MOST_WAITING && !isSecret(tree)) this.waiting.push(tree);
+    else this.lostItems = true;
+  }
+
+  listEnd(envelope: Tree, whole: boolean): void {
+    const named = itemKind(envelope.textOf("kind"));
+    for (const tree of this.waiting) {
+      if (named) this.read(named, tree);
+      else this.document(tree);
+    }
+
+    const isLastPage = !envelope.at("metadata.continue")?.text;
+    const allRead = !this.lostItems && (named !== undefined || this.waiting.length === 0);
+    const kind = named && kindNamed(named);
+    if (kind) this.listings.saw(kind);
+    if (whole && allRead && isLastPage) this.listings.emit(envelope.line);
+
+    this.listings.forget();
+    this.waiting = [];
+    this.lostItems = false;
+  }
+
+  /** Kinds that neither reader knows, Secrets among them, are dropped unread. */
+  private read(named: string, tree: Tree): void {
+    const kind = kindNamed(named);
+    if (!kind) {
+      if (tree.get("kind")) readConfigDocument(tree, this.reader.context);
+      return;
+    }
+
+    const identity = readObject(kind, tree, this.reader);
+    if (identity) this.listings.saw(kind, identity.namespace);
+    else if (!this.readNameless(tree)) this.lostItems = true;
+  }
+
+  /** Reads a document without a `kind`: a configuration file, or part of an object. */
+  private readExcerpt(tree: Tree): boolean {
+    const { query, context } = this.reader;
+    if (isSecret(tree) || readConfigDocument(tree, context)) return true;
+
+    const asked = onlyKind(query);
+    const object = asObject(tree, asked);
+    const kind = kindByShape(object) ?? (asked === "ConfigMap" ? undefined : asked);
+    object.cutEverywhere();
+
+    const hasBody = ["metadata", "spec", "status", "subsets", "endpoints"].some((key) =>
+      object.get(key),
+    );
+    const isPodExcerpt = kind === "Pod" && !object.get("metadata");
+    const wasRead = kind && hasBody && !isPodExcerpt && readObject(kind, object, this.reader);
+    return Boolean(wasRead) || this.readNameless(tree);
+  }
+
+  /** Settings count even when their object has no name. */
+  private readNameless(tree: Tree): boolean {
+    const { reader } = this;
+    const name = onlyName(reader.query);
+    const data = tree.get("data") ?? tree;
+    const holdsFiles = data.children.some(({ key }) => isFileKey(key));
+    if (holdsFiles || (name && onlyKind(reader.query) === "ConfigMap")) {
+      readData(tree.at("metadata.name")?.text ?? name, data, reader);
+      return true;
+    }
+
+    const owner = onlyKind(reader.query) === "Pod" ? { pod: name } : { workload: name };
+    return (
+      readOldMetalLbConfig(tree, reader) ||
+      readNodeArguments((tree.find("annotations") ?? tree).children, name, reader) ||
+      readContainerExcerpt(tree, owner, reader.context)
+    );
+  }
+}
+
+function itemKind(listKind: string | undefined): string | undefined {
+  return listKind?.endsWith("List") ? listKind.slice(0, -4) || undefined : undefined;
+}
+
+function isFileKey(key: string): boolean {
+  return FILE_KEYS.has(key) || key === "Corefile" || key === "config";
+}
+
+function isSecret(tree: Tree): boolean {
+  return tree.get("data") !== undefined && tree.get("type") !== undefined;
+}
+
+/** Puts loose fields of a Service's spec back under `spec`. */
+function asObject(tree: Tree, asked: Kind | undefined): Tree {
+  const isLoose = SERVICE_FIELDS.some((key) => tree.get(key));
+  if (!isLoose || (asked ?? "Service") !== "Service") return tree;
+  const spec = collection("spec", tree.line, "map", tree.children);
+  return collection("", tree.line, "map", [...tree.children, spec]);
+}

@@ -1,0 +1,103 @@
+import type { KubeNode, Labels } from "../../model/kube-facts.ts";
+import { parseIp } from "../../net/ip.ts";
+import { parsePrefix } from "../../net/prefix.ts";
+import { readRancherCommand } from "../config/rancher.ts";
+import { placedItems } from "../config/settings.ts";
+import { scalar, type Tree } from "../document/tree.ts";
+import { parseNested } from "../document/yaml.ts";
+import type { Identity, Reader } from "./reader.ts";
+
+const ROLE_LABELS = ["control-plane", "master", "controlplane"].map(
+  (role) => `node-role.kubernetes.io/${role}`,
+);
+
+export function readNode(tree: Tree, identity: Identity, reader: Reader): void {
+  const metadata = tree.get("metadata");
+  const status = tree.get("status");
+  const labels = labelsOf(metadata, reader);
+  const addresses = status?.get("addresses");
+  const ofType = (type: string): (Tree | undefined)[] | undefined =>
+    addresses?.children
+      .filter((entry) => entry.textOf("type") === type)
+      .map((entry) => entry.get("address"));
+  const [internal, external] = [ofType("InternalIP"), ofType("ExternalIP")];
+  const internalIps = internal && reader.parsedAll(internal, parseIp);
+  const externalIps = external && reader.parsedAll(external, parseIp);
+  const noneMasked =
+    internalIps?.length === internal?.length && externalIps?.length === external?.length;
+
+  reader.context.emit({
+    kind: "node",
+    source: reader.source,
+    ...identity,
+    labels,
+    annotations: metadata && reader.annotations(metadata.list("annotations")),
+    ready: reader.parsed(conditionOf(tree, "Ready"), (text) => text === "True"),
+    controlPlane: labels && isControlPlane(labels),
+    internalIps,
+    externalIps,
+    addressesWhole: addresses?.cut === false && noneMasked,
+    podCidrs: podCidrsOf(tree.get("spec"), reader),
+    version: reader.text(status?.at("nodeInfo.kubeletVersion")),
+    kernel: reader.text(status?.at("nodeInfo.kernelVersion")),
+  });
+  readNodeArguments(metadata?.list("annotations") ?? [], identity.name, reader);
+  readConditionMessages(tree, reader);
+}
+
+/** Undefined when some may be missing, since rules conclude from a label's absence. */
+export function labelsOf(metadata: Tree | undefined, reader: Reader): Labels | undefined {
+  const isKnown = (metadata?.get("labels") ?? metadata)?.cut === false;
+  return metadata && isKnown ? reader.labels(metadata.list("labels")) : undefined;
+}
+
+/** The `status` field of one of an object's conditions. */
+export function conditionOf(tree: Tree, type: string): Tree | undefined {
+  const conditions = tree.get("status")?.list("conditions");
+  return conditions?.find((condition) => condition.textOf("type") === type)?.get("status");
+}
+
+export function readConditionMessages(tree: Tree, reader: Reader): void {
+  for (const condition of tree.get("status")?.list("conditions") ?? []) {
+    const message = condition.get("message");
+    if (message?.text) reader.message(message.text, message.line);
+  }
+}
+
+function isControlPlane(labels: Labels): boolean {
+  return ROLE_LABELS.some((label) => labels.has(label));
+}
+
+function podCidrsOf(spec: Tree | undefined, reader: Reader): KubeNode["podCidrs"] {
+  if (!spec) return undefined;
+  const listed = spec.list("podCIDRs");
+  const single = spec.get("podCIDR");
+  if (listed.length === 0 && !single) return spec.cut ? undefined : [];
+
+  const ranges = reader.parsedAll(listed.length > 0 ? listed : [single], parsePrefix);
+  return ranges.length > 0 ? ranges : undefined;
+}
+
+/** k3s and RKE2 record all their flags on the Node, those from config.yaml included. */
+export function readNodeArguments(
+  annotations: readonly Tree[],
+  node: string | undefined,
+  reader: Reader,
+): boolean {
+  const annotation = annotations.find(({ key }) => /^(?:k3s|rke2)\.io\/node-args$/.test(key));
+  if (!annotation?.text) return false;
+
+  // `describe` shortens a long value, and what comes before the cut is still true.
+  const whole = annotation.text.trimEnd().endsWith("]");
+  const closed = whole
+    ? annotation.text
+    : `${annotation.text.slice(0, annotation.text.lastIndexOf('","'))}"]`;
+  const list = parseNested(scalar("", annotation.line, closed), reader.context);
+  const words = placedItems(list?.children ?? []);
+  if (!whole && words.at(-1)?.text.startsWith("--")) words.pop();
+
+  const component = annotation.key.startsWith("k3s") ? "k3s" : "rke2";
+  const origin = { component, form: "flags", line: annotation.line, whole, node } as const;
+  readRancherCommand(words, origin, reader.context);
+  return true;
+}

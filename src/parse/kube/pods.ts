@@ -1,0 +1,110 @@
+import type { ContainerPort, Pod, Workload } from "../../model/kube-facts.ts";
+import { parseIp } from "../../net/ip.ts";
+import { parsePort } from "../../net/port.ts";
+import { containerOf, type Owner, readContainer } from "../config/containers.ts";
+import type { Tree } from "../document/tree.ts";
+import { conditionOf, labelsOf, readConditionMessages } from "./nodes.ts";
+import type { Identity, Reader } from "./reader.ts";
+import { protocolOf } from "./services.ts";
+
+export function readPod(tree: Tree, identity: Identity, reader: Reader): void {
+  const spec = tree.get("spec");
+  const status = tree.get("status");
+  const node = reader.text(spec?.get("nodeName"));
+  readContainers(spec, { pod: identity.name, node: node?.value }, reader);
+
+  // A manifest describes a pod to be made, under a name that no running pod need have.
+  const isManifest = identity.uid === undefined && !status?.children.length && !tree.cut;
+  if (isManifest) return;
+
+  const whole = spec?.cut === false;
+  const hostNetwork = spec?.textOf("hostNetwork");
+  const ready = conditionOf(tree, "Ready")?.text;
+  const isUnready = status?.cut === false && status.get("conditions") ? false : undefined;
+  reader.context.emit({
+    kind: "pod",
+    source: reader.source,
+    line: identity.line,
+    name: identity.name,
+    namespace: identity.namespace,
+    uid: identity.uid,
+    partial: identity.partial,
+    labels: labelsOf(tree.get("metadata"), reader),
+    node,
+    ips: addressesOf(status, "podIP", reader),
+    hostIps: addressesOf(status, "hostIP", reader),
+    hostNetwork: hostNetwork === undefined && !whole ? undefined : hostNetwork === "true",
+    status: statusOf(tree, reader),
+    ready: ready === undefined ? isUnready : ready === "True",
+    ports: spec && portsOf(spec, reader),
+    dnsPolicy: reader.intern(spec?.textOf("dnsPolicy")),
+  });
+  readConditionMessages(tree, reader);
+}
+
+export function readWorkload(
+  type: Workload["type"],
+  tree: Tree,
+  identity: Identity,
+  reader: Reader,
+): void {
+  const wanted = tree.at("spec.replicas") ?? tree.at("status.desiredNumberScheduled");
+  const replicas = reader.parsed(wanted, parseCount);
+  reader.context.emit({ kind: "workload", source: reader.source, ...identity, type, replicas });
+  readContainers(tree.at("spec.template.spec"), { workload: identity.name }, reader);
+}
+
+export function parseCount(text: string): number | undefined {
+  return /^\d{1,9}$/.test(text) ? Number(text) : undefined;
+}
+
+function readContainers(spec: Tree | undefined, owner: Owner, reader: Reader): void {
+  for (const container of spec?.list("containers") ?? []) {
+    readContainer(containerOf(container), owner, reader.context);
+  }
+}
+
+function addressesOf(status: Tree | undefined, key: string, reader: Reader): Pod["ips"] {
+  if (!status) return undefined;
+  const listed = status.list(`${key}s`).map((entry) => entry.get("ip"));
+  const single = status.get(key);
+  if (listed.length === 0 && !single) return status.cut ? undefined : [];
+
+  const ips = reader.parsedAll(listed.length > 0 ? listed : [single], parseIp);
+  return ips.length > 0 ? ips : undefined;
+}
+
+/** The word that `kubectl get pods` would show. */
+function statusOf(tree: Tree, reader: Reader): Pod["status"] {
+  const deletion = tree.get("metadata")?.get("deletionTimestamp");
+  if (deletion?.text) return reader.stated(deletion, "Terminating");
+
+  const status = tree.get("status");
+  const phase = status?.get("phase");
+  if (phase?.text === "Succeeded") return reader.stated(phase, "Completed");
+
+  const containers = status?.list("containerStatuses") ?? [];
+  const waiting = containers.map((entry) => entry.at("state.waiting.reason")).find(Boolean);
+  return reader.text(waiting ?? phase);
+}
+
+function portsOf(spec: Tree, reader: Reader): ContainerPort[] | undefined {
+  if (spec.get("containers")?.cut !== false) return undefined;
+  const containers = [...spec.list("containers"), ...spec.list("initContainers")];
+  const entries = containers.flatMap((container) => container.list("ports"));
+
+  return entries.flatMap((entry) => {
+    const port = reader.parsed(entry.get("containerPort"), parsePort);
+    const protocol = protocolOf(entry);
+    if (!port || !protocol) return [];
+    return {
+      source: reader.source,
+      line: entry.get("hostPort")?.line ?? port.line,
+      protocol,
+      port: port.value,
+      name: reader.intern(entry.textOf("name")),
+      hostPort: parsePort(entry.textOf("hostPort") ?? "") || undefined,
+      hostIp: parseIp(entry.textOf("hostIP") ?? ""),
+    };
+  });
+}

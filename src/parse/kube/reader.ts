@@ -1,0 +1,127 @@
+import { isDefined } from "../../model/collections.ts";
+import type { EndpointPort, KubeObject, Labels } from "../../model/kube-facts.ts";
+import type { Source, Stated } from "../../model/source.ts";
+import type { Placed } from "../config/settings.ts";
+import type { Tree } from "../document/tree.ts";
+import { detach, type ParseContext } from "../format.ts";
+import { type MessageCollector, messageCollector } from "../log/messages.ts";
+import { parseQuery, type Query } from "./kubectl.ts";
+
+export const NO_LABELS: Labels = new Map();
+/** Shared by every object that has none of something, so never added to. */
+export const NOTHING: never[] = [];
+
+const USED_ANNOTATION =
+  /^(?:flannel\.|projectcalico\.org|metallb\.|kube-vip\.io|kubeadm\.kubernetes|alpha\.kubernetes|(?:k3s|rke2)\.io\/(?:hostname|\w+-ip))/;
+
+interface Shared {
+  readonly texts: Map<string, string>;
+  readonly portLists: Map<string, readonly EndpointPort[]>;
+}
+
+function createShared(): Shared {
+  return { texts: new Map(), portLists: new Map() };
+}
+
+/** What every view of an object shows of its identity. */
+export type Identity = Pick<KubeObject, "line" | "name" | "namespace" | "uid" | "partial">;
+
+/** What the readers of objects need, whichever way kubectl printed them. */
+export class Reader {
+  readonly context: ParseContext;
+  readonly source: Source;
+  readonly query: Query | undefined;
+  private readonly shared: Shared;
+  private messages: MessageCollector | undefined;
+
+  constructor(context: ParseContext) {
+    this.context = context;
+    this.source = context.source;
+    this.query = parseQuery(context.source.command);
+    this.shared = context.shared(createShared);
+  }
+
+  /** One copy of each name, however many objects repeat it. */
+  intern(text: string): string;
+  intern(text: string | undefined): string | undefined;
+  intern(text: string | undefined): string | undefined {
+    if (text === undefined) return undefined;
+    const known = this.shared.texts.get(text);
+    if (known !== undefined) return known;
+
+    const copy = detach(text);
+    this.shared.texts.set(copy, copy);
+    return copy;
+  }
+
+  internPorts(ports: readonly EndpointPort[]): readonly EndpointPort[] {
+    const key = ports.map(({ name, port, protocol }) => `${name}:${port}/${protocol}`).join();
+    const known = this.shared.portLists.get(key);
+    if (!known) this.shared.portLists.set(key, ports);
+    return known ?? ports;
+  }
+
+  stated<T>(at: { readonly line: number }, value: T): Stated<T> {
+    return { source: this.source, line: at.line, value };
+  }
+
+  /** The value, if it is there and `parse` accepts it. */
+  parsed<T>(
+    at: Tree | Placed | undefined,
+    parse: (text: string) => T | undefined,
+  ): Stated<T> | undefined {
+    const value = at?.text === undefined ? undefined : parse(at.text);
+    return at === undefined || value === undefined ? undefined : this.stated(at, value);
+  }
+
+  parsedAll<T>(
+    all: readonly (Tree | Placed | undefined)[],
+    parse: (text: string) => T | undefined,
+  ): Stated<T>[] {
+    const values = all.map((at) => this.parsed(at, parse));
+    if (values.length === 0) return NOTHING;
+    // `filter` leaves spare room in an array, which adds up over a large cluster.
+    return values.every(isDefined) ? values : values.filter(isDefined);
+  }
+
+  text(at: Tree | Placed | undefined): Stated<string> | undefined {
+    return this.parsed(at, (text) => this.intern(text));
+  }
+
+  labels(entries: readonly Entry[], keep: (key: string) => boolean = () => true): Labels {
+    const kept = entries.filter(({ key }) => keep(key));
+    if (kept.length === 0) return NO_LABELS;
+    return new Map(
+      kept.map((entry) => [
+        this.intern(entry.key),
+        this.stated(entry, this.intern(entry.text ?? "")),
+      ]),
+    );
+  }
+
+  annotations(entries: readonly Entry[]): Labels {
+    return this.labels(entries, (key) => USED_ANNOTATION.test(key));
+  }
+
+  /** Passes an event's or a condition's words to the table of known messages. */
+  message(text: string, line: number): void {
+    this.messages ??= messageCollector(this.context);
+    this.messages.line(text, line);
+  }
+
+  end(): void {
+    this.messages?.end();
+  }
+}
+
+/** A label or annotation. */
+export interface Entry {
+  readonly key: string;
+  readonly text: string | undefined;
+  readonly line: number;
+}
+
+/** A parser that accepts only these words. */
+export function oneOf<const T extends string>(...words: T[]): (text: string) => T | undefined {
+  return (text) => words.find((word) => word === text);
+}

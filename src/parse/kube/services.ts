@@ -1,0 +1,171 @@
+import { isDefined } from "../../model/collections.ts";
+import type { Service, ServicePort, TrafficPolicy } from "../../model/kube-facts.ts";
+import type { Stated } from "../../model/source.ts";
+import { type Family, parseIp } from "../../net/ip.ts";
+import { parsePort, parseTransport, type Transport } from "../../net/port.ts";
+import { parsePrefix } from "../../net/prefix.ts";
+import type { Tree } from "../document/tree.ts";
+import { type Identity, NOTHING, oneOf, type Reader } from "./reader.ts";
+
+export const parseServiceType = oneOf("ClusterIP", "NodePort", "LoadBalancer", "ExternalName");
+export const parsePolicy = oneOf("Cluster", "Local");
+const parseIpMode = oneOf("VIP", "Proxy");
+
+const OBEYED_LABEL = /^(?:service\.kubernetes\.io|svccontroller\.k3s\.cattle\.io)\//;
+const NO_SELECTOR: ReadonlyMap<string, string> = new Map();
+const FAMILIES = new Map<string, Family[]>([
+  ["IPv4", [4]],
+  ["IPv6", [6]],
+  ["IPv4,IPv6", [4, 6]],
+  ["IPv6,IPv4", [6, 4]],
+]);
+
+export function readService(tree: Tree, identity: Identity, reader: Reader): void {
+  const metadata = tree.get("metadata");
+  const spec = tree.get("spec") ?? tree;
+  // The API's defaults stand in only for fields that are known to be absent.
+  const whole = spec !== tree && !spec.cut;
+  const type = reader.parsed(spec.get("type"), parseServiceType);
+  const externalIps = listOf(spec, "externalIPs", whole);
+  const ingress = ingressOf(tree, type?.value, whole);
+  const ranges = listOf(spec, "loadBalancerSourceRanges", whole);
+  const affinity = spec.textOf("sessionAffinity");
+  const isExternal = type?.value === "NodePort" || type?.value === "LoadBalancer";
+
+  const service: Service = {
+    kind: "service",
+    source: reader.source,
+    line: identity.line,
+    name: identity.name,
+    namespace: identity.namespace,
+    uid: identity.uid,
+    partial: identity.partial,
+    labels: metadata?.cut === false ? reader.labels(metadata.list("labels"), isObeyed) : undefined,
+    annotations: metadata && reader.annotations(metadata.list("annotations")),
+    type: type ?? (whole ? reader.stated(spec, "ClusterIP") : undefined),
+    clusterIps: clusterIpsOf(spec, type?.value, reader),
+    families: familiesOf(spec, reader),
+    ports: listOf(spec, "ports", whole) && portsOf(spec.list("ports"), reader),
+    externalIps: externalIps && reader.parsedAll(externalIps, parseIp),
+    ingress: ingress && readIngress(ingress, reader),
+    addressesHidden: undefined,
+    selector: selectorOf(spec, whole, reader),
+    externalTrafficPolicy: policyOf(spec, "externalTrafficPolicy", whole && isExternal, reader),
+    internalTrafficPolicy: policyOf(spec, "internalTrafficPolicy", whole, reader),
+    sessionAffinity: affinity === undefined && !whole ? undefined : affinity === "ClientIP",
+    healthCheckNodePort: parsePort(spec.textOf("healthCheckNodePort") ?? ""),
+    loadBalancerClass: reader.text(spec.get("loadBalancerClass")),
+    sourceRanges: ranges && reader.parsedAll(ranges, parsePrefix),
+  };
+  service.addressesHidden = hidesAddresses(tree, service, externalIps, ingress);
+  reader.context.emit(service);
+}
+
+function isObeyed(key: string): boolean {
+  return OBEYED_LABEL.test(key);
+}
+
+/** Undefined when it is not known whether there are any. */
+function listOf(spec: Tree, key: string, whole: boolean): readonly Tree[] | undefined {
+  const items = spec.list(key);
+  return items.length > 0 || whole || spec.get(key)?.isBare === false ? items : undefined;
+}
+
+function ingressOf(
+  tree: Tree,
+  type: string | undefined,
+  whole: boolean,
+): readonly Tree[] | undefined {
+  const balancer = tree.get("status")?.get("loadBalancer");
+  if (balancer) return listOf(balancer, "ingress", !balancer.cut);
+  return whole && type !== "LoadBalancer" ? NOTHING : undefined;
+}
+
+function readIngress(entries: readonly Tree[], reader: Reader): Service["ingress"] {
+  if (entries.length === 0) return NOTHING;
+  return entries.flatMap((entry) => {
+    const ip = reader.parsed(entry.get("ip"), parseIp);
+    return ip ? [{ ...ip, mode: parseIpMode(entry.textOf("ipMode") ?? "") }] : [];
+  });
+}
+
+function hidesAddresses(
+  tree: Tree,
+  service: Service,
+  externalIps: readonly Tree[] = [],
+  ingress: readonly Tree[] = [],
+): boolean {
+  const shown = externalIps.length + ingress.filter((entry) => entry.get("ip")).length;
+  const read = (service.externalIps?.length ?? 0) + (service.ingress?.length ?? 0);
+  if (shown === 0) return false;
+  const lists = [tree.at("spec.externalIPs"), tree.at("status.loadBalancer.ingress")];
+  return read < shown || lists.some((list) => list?.cut);
+}
+
+function clusterIpsOf(spec: Tree, type: string | undefined, reader: Reader): Service["clusterIps"] {
+  const single = spec.get("clusterIP");
+  if (type === "ExternalName" || single?.text === "None") return NOTHING;
+
+  const listed = spec.list("clusterIPs");
+  const ips = reader.parsedAll(listed.length > 0 ? listed : [single], parseIp);
+  return ips.length > 0 ? ips : undefined;
+}
+
+function familiesOf(spec: Tree, reader: Reader): Service["families"] {
+  const list = spec.get("ipFamilies");
+  const families = FAMILIES.get(list?.children.map(({ text }) => text).join() ?? "");
+  return list && families && reader.stated(list, families);
+}
+
+function policyOf(
+  spec: Tree,
+  key: string,
+  hasDefault: boolean,
+  reader: Reader,
+): Stated<TrafficPolicy> | undefined {
+  const field = spec.get(key);
+  if (field) return reader.parsed(field, parsePolicy);
+  return hasDefault ? reader.stated(spec, "Cluster") : undefined;
+}
+
+function selectorOf(spec: Tree, whole: boolean, reader: Reader): Service["selector"] {
+  const selector = spec.get("selector");
+  if (!selector) return whole ? reader.stated(spec, NO_SELECTOR) : undefined;
+  if (selector.isBare && !whole) return undefined;
+
+  const terms = new Map<string, string>();
+  for (const { key, text } of selector.children) {
+    terms.set(reader.intern(key), reader.intern(text ?? ""));
+  }
+  return reader.stated(selector.children[0] ?? selector, terms);
+}
+
+function portsOf(entries: readonly Tree[], reader: Reader): ServicePort[] {
+  const ports = entries.map((entry): ServicePort | undefined => {
+    const field = entry.get("port");
+    const port = parsePort(field?.text ?? "");
+    const protocol = protocolOf(entry);
+    if (!field || port === undefined || !protocol) return undefined;
+
+    const target = entry.textOf("targetPort");
+    const defaultTarget = entry.cut || entry.get("targetPort") ? undefined : port;
+    return {
+      source: reader.source,
+      line: field.line,
+      protocol,
+      port,
+      name: reader.intern(entry.textOf("name") ?? (entry.cut ? undefined : "")),
+      targetPort:
+        target === undefined ? defaultTarget : (parsePort(target) ?? reader.intern(target)),
+      nodePort: parsePort(entry.textOf("nodePort") ?? ""),
+    };
+  });
+  return ports.every(isDefined) ? ports : ports.filter(isDefined);
+}
+
+/** TCP is the default, unless the line that says otherwise may be missing. */
+export function protocolOf(port: Tree): Transport | undefined {
+  const text = port.textOf("protocol");
+  if (text !== undefined) return parseTransport(text);
+  return port.cut ? undefined : "tcp";
+}
