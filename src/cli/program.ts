@@ -128,7 +128,7 @@ function addCollect(program: Command): void {
     )
     .option("-o, --output <file>", "write to a file")
     .action(async (flags) => {
-      const { runCollect } = await import(String("./commands/collect.ts"));
+      const { runCollect } = await import("./commands/collect.ts");
       await runCollect(flags);
     });
 

@@ -1,7 +1,8 @@
 import type { Captured, PathSummary, ReachabilitySummary, Report } from "../analysis/report.ts";
+import { TOPIC_WORDS } from "../analysis/topic-words.ts";
+import { count, listOf } from "../analysis/words.ts";
 import { groupBy } from "../model/collections.ts";
 import type { Topic } from "../model/topic.ts";
-import { count, listed } from "./wording.ts";
 
 const MOST_GROUPS = 6;
 
@@ -9,12 +10,12 @@ const MOST_GROUPS = 6;
 export function describeCaptured({ sources, coverage }: Report): string[] {
   const files = new Set(sources.map(({ path }) => path)).size;
   const kinds = [...new Set(sources.map(({ kind }) => kind))];
-  const read = `Read ${count(files, "file")}${kinds.length > 0 ? `: ${listed(kinds, 12)}` : ""}.`;
+  const read = `Read ${count(files, "file")}${kinds.length > 0 ? `: ${listOf(kinds, 12)}` : ""}.`;
 
   const alike = [...groupBy(coverage.nodes, describeTopics)];
   const hosts = alike.slice(0, MOST_GROUPS).map(([topics, nodes]) => {
     const names = nodes.map(({ name }) => name);
-    return `${listed(names, 4)}: ${topics}`;
+    return `${listOf(names, 4)}: ${topics}`;
   });
   const others = alike.slice(MOST_GROUPS).flatMap(([, nodes]) => nodes).length;
   if (others > 0) hosts.push(`${count(others, "other host")}: see the JSON report.`);
@@ -25,10 +26,12 @@ export function describeCaptured({ sources, coverage }: Report): string[] {
 function describeTopics({ present, partial, missing }: Captured<Topic>): string {
   if (present.length + partial.length === 0) return "nothing captured.";
 
+  const names = (topics: readonly Topic[]): string =>
+    topics.map((topic) => TOPIC_WORDS[topic].name).join(", ");
   const parts = [
-    present.length > 0 && present.join(", "),
-    partial.length > 0 && `only part of ${partial.join(", ")}`,
-    missing.length > 0 && `missing ${missing.join(", ")}`,
+    present.length > 0 && names(present),
+    partial.length > 0 && `only part of ${names(partial)}`,
+    missing.length > 0 && `missing ${names(missing)}`,
   ];
   return `${parts.filter(Boolean).join("; ")}.`;
 }
@@ -54,7 +57,7 @@ export function describeUnchecked({ coverage }: Report, everything: boolean): st
   const most = everything ? Number.POSITIVE_INFINITY : MOST_GROUPS;
   const lines = groups.slice(0, most).map(([reason, rules]) => {
     const ids = rules.map(({ rule }) => rule);
-    return `${listed(ids, everything ? ids.length : 3)}: ${reason}`;
+    return `${listOf(ids, everything ? ids.length : 3)}: ${reason}`;
   });
 
   const others = groups.slice(most).flatMap(([, rules]) => rules).length;

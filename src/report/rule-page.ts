@@ -1,6 +1,6 @@
+import { listOf } from "../analysis/words.ts";
 import type { Rule } from "../rules/rule.ts";
 import { Page, type TextOptions } from "./text/page.ts";
-import { listed } from "./wording.ts";
 
 // Rules' metadata is the project's own Markdown, so nothing here is escaped.
 
@@ -17,7 +17,7 @@ function facts({ id, anchor, needs }: Rule): string[] {
   return [
     `One finding for: ${anchor ?? "the whole cluster"}.`,
     needs.length > 0
-      ? `Counts as checked when the capture holds: ${listed(needs, needs.length)}.`
+      ? `Counts as checked when the capture holds: ${listOf(needs, needs.length)}.`
       : "Runs on whatever was captured.",
     `To mute it: \`--mute '${id}=REASON'\`.`,
   ];

@@ -1,27 +1,11 @@
 import type { Change, Comparison, Finding, PathSummary, Report } from "../analysis/report.ts";
+import { count, listOf } from "../analysis/words.ts";
 import { groupBy, unique } from "../model/collections.ts";
 import type { Command } from "../rules/rule.ts";
 import type { TraceRequest } from "../trace/types.ts";
 import type { StoredFinding, StoredReport } from "./stored.ts";
 
 // Plain sentences that the terminal and Markdown reports share. Each renderer escapes them.
-
-export const VERDICTS: Record<Report["verdict"], string> = {
-  faults: "Faults found",
-  clean: "No faults found",
-  inconclusive: "Inconclusive",
-};
-
-export function count(amount: number, noun: string): string {
-  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
-}
-
-/** "a, b and c", or "a, b and 7 more". */
-export function listed(items: readonly string[], most = 6): string {
-  const shown =
-    items.length > most + 1 ? [...items.slice(0, most), `${items.length - most} more`] : items;
-  return shown.length < 2 ? shown.join("") : `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}`;
-}
 
 export function place({ path, line }: { path: string; line?: number }): string {
   return line === undefined ? path : `${path}:${line}`;
@@ -53,7 +37,7 @@ export function describeFinding(finding: Finding, severalStates: boolean): strin
   return dotted([
     finding.rule,
     finding.confidence,
-    finding.nodes.length > 0 && `on ${listed(finding.nodes, 4)}`,
+    finding.nodes.length > 0 && `on ${listOf(finding.nodes, 4)}`,
     severalStates && `state ${finding.state}`,
   ]);
 }

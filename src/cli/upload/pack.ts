@@ -2,10 +2,10 @@ import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import tar from "tar-stream";
+import { count } from "../../analysis/words.ts";
 import { isWorthReading, memoryInput, walkFiles } from "../../intake/index.ts";
 import type { Input, Spool } from "../../intake/input.ts";
 import { describeBytes } from "../../intake/limits.ts";
-import { count } from "../../report/wording.ts";
 import type { Opened } from "../inputs.ts";
 
 const SEND_AS_IS_BYTES = 8 * 2 ** 20;

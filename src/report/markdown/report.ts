@@ -14,7 +14,6 @@ import {
   describePath,
   describeStates,
   place,
-  VERDICTS,
 } from "../wording.ts";
 import { code, prose } from "./escape.ts";
 import { causeBlocks, titleItem } from "./finding.ts";
@@ -36,6 +35,12 @@ export interface MarkdownOptions {
   readonly countOtherClusters?: boolean;
 }
 
+const HEADINGS: Record<Report["verdict"], string> = {
+  faults: "faults found",
+  clean: "clean",
+  inconclusive: "inconclusive",
+};
+
 const MOST_LEADS = 5;
 const MOST_LISTED = 10;
 
@@ -53,7 +58,7 @@ function reportBlocks(report: StoredReport, countOtherClusters: boolean, brief: 
   const expiry = describeExpiry(report);
 
   return [
-    `## deadhop: ${VERDICTS[report.verdict].toLowerCase()}`,
+    `## deadhop: ${HEADINGS[report.verdict]}`,
     prose(report.summary),
     prose(describeCluster(report)),
     bullets(describeStates(report).map(prose), MOST_LISTED),

@@ -14,7 +14,6 @@ import {
   describePath,
   describeStates,
   place,
-  VERDICTS,
 } from "../wording.ts";
 import { writeCause, writeIdentity, writeTitle } from "./finding.ts";
 import { Page, type Style, type TextOptions } from "./page.ts";
@@ -50,7 +49,7 @@ export function renderText(report: StoredReport, options: TextOptions = {}): str
 }
 
 function writeVerdict(page: Page, report: Report): void {
-  const label = `${VERDICTS[report.verdict].toUpperCase()}  `;
+  const label = `${report.verdict.toUpperCase()}  `;
   page.say(report.summary, { label, labelStyle: VERDICT_STYLES[report.verdict] });
   page.say(describeCluster(report), { style: "dim" });
   page.some(describeStates(report), MOST_LISTED, (state) => page.say(state, { style: "dim" }));

@@ -1,4 +1,5 @@
 import type { Evidence, QuotedTrace } from "../../analysis/report.ts";
+import { count, listOf } from "../../analysis/words.ts";
 import type { Hop, Outcome, Step } from "../../trace/types.ts";
 import {
   type Branch,
@@ -8,7 +9,7 @@ import {
   foldBranches,
   nameHop,
 } from "../branches.ts";
-import { count, describeRequest, listed, place } from "../wording.ts";
+import { describeRequest, place } from "../wording.ts";
 import { Page, type Style, type TextOptions } from "./page.ts";
 import { writeBlock, writeEvidence } from "./parts.ts";
 
@@ -66,9 +67,9 @@ function writeHeadline(page: Page, trace: QuotedTrace): void {
   if (trace.outcome !== "delivered") page.say(trace.reason ?? worst?.path.reason);
   if (trace.backends.length === 0) return;
 
-  const most = page.verbose ? trace.backends.length : undefined;
-  const seen = trace.sources.length > 0 ? `, seen as coming from ${listed(trace.sources)}` : "";
-  page.say(`Accepted by ${listed(trace.backends, most)}${seen}.`);
+  const most = page.verbose ? trace.backends.length : 6;
+  const seen = trace.sources.length > 0 ? `, seen as coming from ${listOf(trace.sources, 6)}` : "";
+  page.say(`Accepted by ${listOf(trace.backends, most)}${seen}.`);
   if (trace.sticky) page.say("Session affinity keeps each client on one of them.");
 }
 
@@ -90,7 +91,7 @@ function writeBranch(page: Page, { path, alike }: Branch, total: number): void {
   if (path.mtu !== undefined) page.say(`Smallest MTU: ${path.mtu}.`, { style: "dim" });
 
   const others = [...new Set(alike.flatMap(({ backend }) => backend ?? []))];
-  if (others.length > 0) page.say(`Likewise for ${listed(others)}.`, { style: "dim" });
+  if (others.length > 0) page.say(`Likewise for ${listOf(others, 6)}.`, { style: "dim" });
 }
 
 function writeHops(page: Page, hops: readonly Hop<Evidence>[], outcome: Outcome): void {
@@ -118,6 +119,6 @@ function writeStep(page: Page, step: Step<Evidence>, outcome: Outcome): void {
 
   page.within("  ", () => {
     if (step.deciding || page.verbose) writeEvidence(page, step.evidence, 3);
-    else page.say(listed([...new Set(step.evidence.map(place))], 2), { style: "dim" });
+    else page.say(listOf([...new Set(step.evidence.map(place))], 2), { style: "dim" });
   });
 }

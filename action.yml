@@ -1,0 +1,51 @@
+name: deadhop
+description: Names the hop where a Kubernetes Service packet dies, from a job's captured files or an issue's thread.
+branding:
+  icon: activity
+  color: red
+
+inputs:
+  path:
+    description: Files, folders or archives to analyse, one a line. Leave it out on issues and issue_comment events, to read the thread.
+  fail-on:
+    description: critical, error, warning, info, inconclusive or never. By default error for files, and never for a thread.
+  symptom:
+    description: What is wrong, in words. It ranks the leads.
+  mute:
+    description: RULE=REASON or FINGERPRINT=REASON, one a line.
+  config:
+    description: A file of mutes. By default .deadhop.yml, if the workspace has one.
+  comment:
+    description: Whether to comment on the pull request or issue.
+    default: "true"
+  sarif-file:
+    description: Where to write the report as SARIF.
+  github-token:
+    description: The token that reads threads and writes comments.
+    default: ${{ github.token }}
+  server:
+    description: A deadhop server to upload to, which adds "seen before".
+  server-token:
+    description: A token for that server. The upload scope is enough.
+  customer:
+    description: The customer that the server files the bundle under.
+  cluster:
+    description: The cluster's name on the server. Each cluster has its own comment. By default REPOSITORY/WORKFLOW/JOB, or REPOSITORY#NUMBER for a thread.
+
+outputs:
+  verdict:
+    description: faults, clean or inconclusive. Empty if a thread held nothing to analyse.
+  findings:
+    description: The number of findings above info that are not muted.
+  rules:
+    description: The ids of those findings' rules, as a JSON array.
+  report-file:
+    description: The path of the report as JSON.
+  comment-url:
+    description: The address of the comment, if there is one.
+  portal-url:
+    description: The report's page on the server, if it was uploaded.
+
+runs:
+  using: node24
+  main: action/index.mjs

@@ -1,0 +1,91 @@
+import { info, setFailed, setOutput, warning } from "@actions/core";
+import { context } from "@actions/github";
+import { analyze } from "../analysis/index.ts";
+import type { Report } from "../analysis/report.ts";
+import { explain } from "../cli/failure.ts";
+import { withInputs } from "../cli/inputs.ts";
+import { fails } from "../cli/threshold.ts";
+import { InputError } from "../intake/input.ts";
+import type { StoredReport } from "../report/stored.ts";
+import { hasNews, keepComment } from "./comment.ts";
+import { conversationNumber, openConversation } from "./conversation.ts";
+import { addHistory } from "./history.ts";
+import { publish } from "./publish.ts";
+import { readSettings, type Settings } from "./settings.ts";
+import { eventIsOwnComment, readThread, type Thread } from "./thread.ts";
+
+try {
+  const settings = await readSettings();
+  const report = await (settings.paths.length > 0 ? answerJob(settings) : answerThread(settings));
+
+  if (report && fails(settings.failOn, report.findings, report.verdict === "inconclusive")) {
+    setFailed(report.summary);
+  }
+} catch (error) {
+  setFailed(explain(error));
+}
+
+async function answerJob(settings: Settings): Promise<Report> {
+  const { paths, symptom, mutes, cluster } = settings;
+
+  const report = await withInputs(paths, {}, async (opened) => {
+    const found = await analyze(opened.inputs, { ...opened.intake, symptom, mutes });
+    return addHistory(found, opened, settings);
+  });
+  await publish(report, settings);
+
+  const number = conversationNumber();
+  if (settings.comment && number !== undefined) {
+    await tryToComment(async () => {
+      const conversation = await openConversation(settings.githubToken, number);
+      return keepComment(conversation, report, { cluster, announce: false });
+    });
+  }
+  return report;
+}
+
+async function answerThread(settings: Settings): Promise<Report | undefined> {
+  if (eventIsOwnComment()) {
+    info("This comment is deadhop's own.");
+    return undefined;
+  }
+
+  const conversation = await openConversation(settings.githubToken, context.issue.number);
+  const report = await analyzeThread(readThread(conversation.comments), settings);
+  if (report) await publish(report, settings);
+  else info("The thread holds nothing that deadhop reads.");
+
+  if (settings.comment) {
+    const { cluster } = settings;
+    await tryToComment(() => keepComment(conversation, report, { cluster, announce: true }));
+  }
+  return report;
+}
+
+function analyzeThread(thread: Thread, settings: Settings): Promise<StoredReport | undefined> {
+  const { symptom, mutes } = settings;
+
+  return withInputs([], {}, async (opened) => {
+    const inputs = [thread.input];
+    try {
+      const report = thread.relabel(await analyze(inputs, { ...opened.intake, symptom, mutes }));
+      return hasNews(report) ? await addHistory(report, { ...opened, inputs }, settings) : report;
+    } catch (error) {
+      if (error instanceof InputError) return undefined;
+      throw error;
+    }
+  });
+}
+
+/** The report is in the job summary already, so a comment that cannot be made fails nothing. */
+async function tryToComment(comment: () => Promise<string | undefined>): Promise<void> {
+  try {
+    setOutput("comment-url", (await comment()) ?? "");
+  } catch (error) {
+    const isRefused = error instanceof Error && "status" in error && error.status === 403;
+    const advice = isRefused
+      ? " The token needs pull-requests: write or issues: write. On a fork's pull request it is always read-only."
+      : "";
+    warning(`Could not comment, so see the job summary: ${explain(error)}.${advice}`);
+  }
+}

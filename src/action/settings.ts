@@ -1,0 +1,80 @@
+import { getInput, getMultilineInput, setSecret } from "@actions/core";
+import { context } from "@actions/github";
+import type { Mute } from "../analysis/index.ts";
+import { readMutes } from "../cli/mutes.ts";
+import { THRESHOLDS, type Threshold } from "../cli/threshold.ts";
+import { parseServer, type Server } from "../cli/upload/client.ts";
+
+export interface Settings {
+  /** Empty when the thread is the input. */
+  readonly paths: readonly string[];
+  readonly failOn: Threshold;
+  readonly symptom?: string;
+  readonly mutes: readonly Mute[];
+  readonly comment: boolean;
+  readonly sarifFile?: string;
+  readonly githubToken?: string;
+  readonly server?: Server;
+  readonly customer?: string;
+  readonly cluster: string;
+}
+
+const THREAD_EVENTS = new Set(["issues", "issue_comment"]);
+
+export async function readSettings(): Promise<Settings> {
+  const server = readServer();
+  const paths = lines("path");
+  const isThread = paths.length === 0;
+  if (isThread && !THREAD_EVENTS.has(context.eventName)) {
+    throw new Error(`Set the input "path": a ${context.eventName} event has no thread to read.`);
+  }
+
+  const repository = `${context.repo.owner}/${context.repo.repo}`;
+  const defaultCluster = isThread
+    ? `${repository}#${context.issue.number}`
+    : `${repository}/${context.workflow}/${context.job}`;
+
+  return {
+    paths,
+    // A fault in someone's cluster is no failure of the workflow that answers them.
+    failOn: oneOf("fail-on", THRESHOLDS, isThread ? "never" : "error"),
+    symptom: optional("symptom"),
+    mutes: await readMutes({ mute: lines("mute"), config: optional("config") }),
+    comment: oneOf("comment", ["true", "false"], "true") === "true",
+    sarifFile: optional("sarif-file"),
+    githubToken: optional("github-token"),
+    server,
+    customer: optional("customer"),
+    cluster: optional("cluster") ?? defaultCluster,
+  };
+}
+
+function readServer(): Server | undefined {
+  const address = optional("server");
+  const token = optional("server-token");
+  if (token) setSecret(token);
+
+  return address
+    ? { url: parseServer(address), token, retries: 2, timeoutSeconds: 600 }
+    : undefined;
+}
+
+function optional(name: string): string | undefined {
+  return getInput(name) || undefined;
+}
+
+function lines(name: string): string[] {
+  return getMultilineInput(name).filter(Boolean);
+}
+
+function oneOf<Choice extends string>(
+  name: string,
+  choices: readonly Choice[],
+  fallback: Choice,
+): Choice {
+  const given = optional(name) ?? fallback;
+  const choice = choices.find((each) => each === given.toLowerCase());
+  if (choice) return choice;
+
+  throw new Error(`The input "${name}" is "${given}". It can be ${choices.join(", ")}.`);
+}

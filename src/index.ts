@@ -1,0 +1,94 @@
+import * as pipeline from "./analysis/index.ts";
+import type { QuotedTrace, Report } from "./analysis/report.ts";
+import { memoryInput } from "./intake/index.ts";
+import type { Input, Limits, Spool } from "./intake/input.ts";
+import { openPaths } from "./runtime/files.ts";
+import type { TraceRequest } from "./trace/types.ts";
+
+export type * from "./analysis/report.ts";
+export { InputError, type Limits } from "./intake/input.ts";
+export type { Notice } from "./model/source.ts";
+export { renderMarkdown, renderSarif, renderText, renderTraceText } from "./report/index.ts";
+export type { Command, Confidence, Fix, FixStep, Severity } from "./rules/rule.ts";
+export { type Outcome, type TraceRequest, TraceRequestError } from "./trace/types.ts";
+
+/** A string is the path of a file, folder or archive. `name` is the path that evidence shows. */
+export type Capture =
+  | string
+  | Uint8Array
+  | { readonly name?: string; readonly text: string }
+  | { readonly name?: string; readonly bytes: Uint8Array };
+
+export interface AnalyzeOptions {
+  /** What is wrong, in the user's words. It ranks the leads. */
+  readonly symptom?: string;
+  /** Milliseconds since the epoch, for files that do not tell their own time. */
+  readonly capturedAt?: number;
+  readonly mutes?: readonly { rule?: string; fingerprint?: string; reason: string }[];
+  readonly limits?: Partial<Limits>;
+}
+
+export interface TraceOptions {
+  /** An index into a report's `states`. By default, the first cluster's fullest. */
+  readonly state?: number;
+  readonly limits?: Partial<Limits>;
+}
+
+/**
+ * Finds the faults. Throws `InputError` if nothing can be analysed.
+ *
+ * @example
+ * const report = await analyze(["n1.tar.gz", { name: "services.yaml", text }]);
+ */
+export function analyze(
+  captures: Capture | readonly Capture[],
+  options: AnalyzeOptions = {},
+): Promise<Report> {
+  return withOpened(captures, (inputs, spool) => pipeline.analyze(inputs, { ...options, spool }));
+}
+
+/**
+ * Follows one packet. Throws `TraceRequestError` if the request names what the capture lacks.
+ *
+ * @example
+ * const { outcome } = await trace("bundle.tar.gz", { from: "node:n2", to: "10.43.0.1:443" });
+ */
+export function trace(
+  captures: Capture | readonly Capture[],
+  request: TraceRequest,
+  { state, limits }: TraceOptions = {},
+): Promise<QuotedTrace> {
+  return withOpened(captures, async (inputs, spool) => {
+    const capture = await pipeline.load(inputs, { limits, spool });
+    const [traced] = await pipeline.traceCapture(capture, [request], state);
+    return traced as QuotedTrace;
+  });
+}
+
+async function withOpened<Result>(
+  captures: Capture | readonly Capture[],
+  use: (inputs: readonly Input[], spool: Spool) => Promise<Result>,
+): Promise<Result> {
+  const given = [captures].flat();
+  const paths = given.filter((capture) => typeof capture === "string");
+  if (paths.some((path) => path.includes("\n"))) {
+    throw new TypeError("A string is taken for a path. Pass pasted text as { text }.");
+  }
+
+  const alone = given.length === 1;
+  const held = given.flatMap((capture, index) => {
+    if (typeof capture === "string") return [];
+
+    const unnamed = alone ? "input" : `input-${index + 1}`;
+    if (capture instanceof Uint8Array) return memoryInput(unnamed, capture, alone);
+    const content = "text" in capture ? capture.text : capture.bytes;
+    return memoryInput(capture.name ?? unnamed, content, alone);
+  });
+
+  const { inputs, spool, close } = await openPaths(paths);
+  try {
+    return await use([...inputs, ...held], spool);
+  } finally {
+    await close();
+  }
+}
