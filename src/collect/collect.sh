@@ -402,7 +402,7 @@ url_encoded() { printf '%s' "$1" | od -An -v -tx1 | tr -d '\n' | sed 's/ *$//; s
 upload() {
 	have curl || fail "curl is not installed. Send $output by other means."
 	url=${server%/}
-	url=${url%/v1/bundles}/v1/bundles?format=text$labels
+	url="${url%/v1/bundles}/v1/bundles?format=text$labels"
 	# In a file, the token stays out of the process list.
 	: >"$work/curlrc"
 	[ -n "${DEADHOP_TOKEN:-}" ] && printf 'header = "Authorization: Bearer %s"\n' "$DEADHOP_TOKEN" >"$work/curlrc"

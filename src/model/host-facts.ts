@@ -17,6 +17,8 @@ export interface Link extends Located {
   carrier?: boolean;
   noArp?: boolean;
   pointToPoint?: boolean;
+  /** Asked for by flag, or in force for another reason, which only `ip -d` shows. */
+  promiscuous?: boolean;
   mtu?: number;
   mac?: string;
   master?: string;

@@ -27,6 +27,7 @@ function linkLines(link: JsonRecord): string[] {
   return [
     `${index}${label}: ${flags} mtu ${scalar(link.mtu)} ${pairs(link, "master")}`,
     link.link_type === undefined ? "" : `link/${scalar(link.link_type)} ${scalar(link.address)}`,
+    pairs(link, "promiscuity"),
     info.info_kind === undefined ? "" : `${scalar(info.info_kind)} ${tunnel} ${settings}`,
     hairpin === undefined ? "" : `bridge_slave hairpin ${hairpin ? "on" : "off"}`,
   ];

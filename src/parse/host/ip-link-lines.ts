@@ -34,6 +34,7 @@ export function applyFlags(link: Link, words: readonly string[], intern: Intern)
   link.carrier = flags.includes("LOWER_UP") && !flags.includes("NO-CARRIER");
   link.noArp = flags.includes("NOARP");
   link.pointToPoint = flags.includes("POINTOPOINT");
+  if (flags.includes("PROMISC")) link.promiscuous = true;
   link.mtu = numberAfter(words, "mtu");
   link.master = intern(wordAfter(words, "master"));
 }
@@ -46,6 +47,8 @@ export function isDetail(first: string): boolean {
 export function applyDetail(link: Link, words: readonly string[], intern: Intern): void {
   const [first = ""] = words;
   if (first === "link/ether") link.mac = intern(parseMac(words[1]));
+  const promiscuity = numberAfter(words, "promiscuity");
+  if (promiscuity !== undefined) link.promiscuous = promiscuity > 0;
   if (first === "link/ipip") link.type = "ipip";
   if (first === "bridge_slave" && words.includes("hairpin")) {
     link.hairpin = wordAfter(words, "hairpin") === "on";
