@@ -1,0 +1,70 @@
+import { Buffer } from "node:buffer";
+import type { Input } from "./input.ts";
+
+export type Bytes = AsyncIterable<Uint8Array>;
+
+/** How much of a file decides what it is. Fixed, so that chunking cannot change the decision. */
+const HEAD_BYTES = 8192;
+const CHUNK_BYTES = 64 * 1024;
+
+export interface Peeked {
+  readonly head: Buffer;
+  /** Whether `head` is all there is. */
+  readonly isWhole: boolean;
+  /** Everything, from the first byte. A failure met while peeking is thrown in its place. */
+  readonly bytes: Bytes;
+  close(): Promise<void>;
+}
+
+export async function peek(source: Bytes): Promise<Peeked> {
+  const iterator = source[Symbol.asyncIterator]();
+  const taken: Uint8Array[] = [];
+  let length = 0;
+  let ended = false;
+  let failure: unknown;
+
+  try {
+    while (!ended && length <= HEAD_BYTES) {
+      const next = await iterator.next();
+      if (next.done) ended = true;
+      else length += taken[taken.push(next.value) - 1]?.length ?? 0;
+    }
+  } catch (error) {
+    failure = error;
+  }
+
+  async function* replay(): Bytes {
+    yield* taken.splice(0);
+    if (failure) throw failure;
+    if (!ended) yield* { [Symbol.asyncIterator]: () => iterator };
+  }
+
+  if (failure && length === 0) throw failure;
+  return {
+    head: Buffer.concat(taken, Math.min(length, HEAD_BYTES)),
+    isWhole: ended,
+    bytes: replay(),
+    close: async () => void (await iterator.return?.()),
+  };
+}
+
+export function* slices(bytes: Uint8Array, size: number): Iterable<Uint8Array> {
+  for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
+}
+
+export function asBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+/** An input held in memory. */
+export function memoryInput(name: string, content: string | Uint8Array, alone?: boolean): Input {
+  const bytes = typeof content === "string" ? Buffer.from(content) : content;
+  return {
+    name,
+    size: bytes.length,
+    alone,
+    async *open(range) {
+      yield* slices(bytes.subarray(range?.start, range?.end), CHUNK_BYTES);
+    },
+  };
+}

@@ -1,0 +1,98 @@
+import { Buffer } from "node:buffer";
+import { crc32 } from "node:zlib";
+import { type FileEntry, Reader, ZipReader } from "@zip.js/zip.js";
+import type { Bytes } from "../bytes.ts";
+import type { Input } from "../input.ts";
+import { DamagedArchive, damaged, type Member } from "./sniff.ts";
+import { inflate } from "./zlib.ts";
+
+const STORED = 0;
+const DEFLATED = 8;
+const FILE_TYPE_MASK = 0o170000;
+const SYMBOLIC_LINK = 0o120000;
+/** Entries are small and in order, so one read of the input serves many of them. */
+const WINDOW_BYTES = 1024 * 1024;
+
+class InputReader extends Reader<Input> {
+  readonly #input: Input;
+  #window = { start: 0, bytes: Buffer.alloc(0) };
+
+  constructor(input: Input) {
+    super(input);
+    this.#input = input;
+    this.size = input.size;
+  }
+
+  override async readUint8Array(start: number, length: number): Promise<Uint8Array> {
+    const end = Math.min(start + length, this.size);
+    if (end <= start) return new Uint8Array();
+
+    let window = this.#window;
+    if (start < window.start || end > window.start + window.bytes.length) {
+      const range = { start, end: Math.min(Math.max(end, start + WINDOW_BYTES), this.size) };
+      const chunks: Uint8Array[] = [];
+      for await (const chunk of this.#input.open(range)) chunks.push(chunk);
+      window = { start, bytes: Buffer.concat(chunks) };
+      this.#window = window;
+    }
+    return new Uint8Array(window.bytes.subarray(start - window.start, end - window.start));
+  }
+}
+
+/** The entry as it is stored. The library's own inflation cannot be paced, so zlib does that. */
+async function* storedBytes(entry: FileEntry): Bytes {
+  const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
+  const reader = readable.getReader();
+  let failure: unknown;
+  entry.getData(writable, { passThrough: true, useWebWorkers: false }).catch((error) => {
+    failure = error;
+    return reader.cancel().catch(() => {});
+  });
+
+  try {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) yield next.value;
+  } catch (error) {
+    failure = error;
+  } finally {
+    await reader.cancel().catch(() => {});
+  }
+  if (failure) throw damaged("zip", failure);
+}
+
+async function* content(entry: FileEntry): Bytes {
+  const method = entry.compressionMethod;
+  if (entry.encrypted) throw new DamagedArchive("the zip entry is encrypted");
+  if (method !== STORED && method !== DEFLATED) {
+    throw new DamagedArchive(`the zip entry uses compression method ${method}, not deflate`);
+  }
+
+  let checksum = 0;
+  const stored = storedBytes(entry);
+  for await (const chunk of method === STORED ? stored : inflate(stored, "zip")) {
+    checksum = crc32(chunk, checksum);
+    yield chunk;
+  }
+  if (checksum !== entry.signature) throw damaged("zip", "wrong checksum");
+}
+
+export async function* zipMembers(input: Input, onEntry: () => void): AsyncIterable<Member> {
+  const entries = new ZipReader(new InputReader(input)).getEntriesGenerator();
+  for (;;) {
+    const next = await entries.next().catch((error) => {
+      throw damaged("zip", error);
+    });
+    if (next.done) return;
+
+    onEntry();
+    const entry = next.value;
+    const isLink = ((entry.externalFileAttributes >>> 16) & FILE_TYPE_MASK) === SYMBOLIC_LINK;
+    if (entry.directory || isLink) continue;
+    yield {
+      // Windows PowerShell writes backslashes.
+      name: entry.filename.replaceAll("\\", "/"),
+      // Without the extended field a zip's time is local to an unknown zone.
+      modifiedAt: entry.extraField?.has(0x5455) ? entry.lastModDate.getTime() : undefined,
+      bytes: content(entry),
+    };
+  }
+}

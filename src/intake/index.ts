@@ -1,0 +1,6 @@
+export { memoryInput } from "./bytes.ts";
+export { walkFiles } from "./containers/walk.ts";
+export { DEFAULT_LIMITS } from "./limits.ts";
+export { readInputs } from "./read-inputs.ts";
+export { redactedLines } from "./secrets/redacted-lines.ts";
+export { isWorthReading } from "./survey.ts";

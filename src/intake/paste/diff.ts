@@ -1,0 +1,69 @@
+import { LOOKAHEAD } from "../detect.ts";
+import type { Line } from "./line.ts";
+import { Output } from "./output.ts";
+import type { Seat } from "./scene.ts";
+import { invocationsOf } from "./shell.ts";
+import type { Stage } from "./stage.ts";
+
+const HUNK = /^@@ -\d/;
+const FILE_HEADER = /^(?:---|\+\+\+) (\S+)/;
+const LONGEST_DIFF = 20_000;
+
+export function startsDiff({ text, following }: Line): boolean {
+  return HUNK.test(text) || (text.startsWith("--- ") && following[0]?.startsWith("+++ ") === true);
+}
+
+/** A unified diff, which is read twice: as the file was, and as it became. */
+export class Diff {
+  readonly #stage: Stage;
+  readonly #seat: Seat;
+  readonly #lines: { text: string; number: number }[] = [];
+  #file: string | undefined;
+
+  constructor(stage: Stage, seat: Seat) {
+    this.#stage = stage;
+    this.#seat = seat;
+  }
+
+  /** False means that the diff is over. */
+  take(line: Line): boolean {
+    const { text, number, isFenced, followsBlank } = line;
+    const isFull = this.#lines.length > LONGEST_DIFF;
+    if (isFull || (this.#lines.length > 0 && !HUNK.test(text) && startsDiff(line))) return false;
+
+    const file = this.#lines.length === 0 ? FILE_HEADER.exec(text)?.[1] : undefined;
+    const isDiffLine = /^[ +\-@\\]/.test(text) && !(followsBlank && /^(?:- \S|@\w)/.test(text));
+    if (file) this.#file = file;
+    else if (!isDiffLine && !isFenced) return false;
+    else if (!text.startsWith("\\")) this.#lines.push({ text, number });
+    return true;
+  }
+
+  close(): void {
+    this.#readSide("before", "+");
+    this.#readSide("after", "-");
+  }
+
+  #readSide(diffSide: "before" | "after", otherSign: string): void {
+    const lines = this.#lines.filter(({ text }) => !text.startsWith(otherSign));
+    const texts = lines.map(({ text }) => text.replace(/^[ +-]/, ""));
+    const output = new Output(this.#stage, {
+      seat: this.#seat,
+      line: lines[0]?.number ?? 0,
+      invocations: this.#file ? invocationsOf(`cat ${this.#file}`) : [],
+      isGuess: true,
+      overrides: { diffSide, completeness: "truncated" },
+    });
+
+    for (const [at, { number }] of lines.entries()) {
+      const text = texts[at] ?? "";
+      const following = texts.slice(at + 1, at + 1 + LOOKAHEAD);
+      if (HUNK.test(text)) output.gap(number);
+      else if (text.trim() === "") output.blank(number);
+      else if (!output.take({ text, number, following, followsBlank: false, isFenced: true })) {
+        this.#stage.notice(number, "A line of this diff is in no known format");
+      }
+    }
+    output.close();
+  }
+}

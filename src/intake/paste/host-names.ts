@@ -1,0 +1,25 @@
+import { parseIp } from "../../net/ip.ts";
+
+const NAME = /^[a-z][a-z0-9-]{0,62}(?:\.[a-z0-9-]{1,63}){0,8}$/i;
+const ROLE_AND_SUFFIX =
+  /(?:^|-)(?:node|worker|master|cp|control|agent|server|host|wk|vm|lb)-[a-z]{1,6}$/i;
+/** Names with a digit that belong to something else: versions, devices, protocols and files. */
+const NOT_A_HOST = [
+  /^(?:k[038]s|k3d|rke2|microk8s|ec2|ipv[46]|ip6\w*|l[2-7]|layer-?\d|v\d[\w.-]*|x86|amd64|arm64|utf-?\d+)$/i,
+  /^(?:centos|rhel|ubuntu|debian|fedora|rocky|step|edit|update|try|test|case|issue|port|part|run|day|attempt|output|log|file|paste|example|option|cluster|bundle|capture|dump)-?[\d.]+$/i,
+  /^(?:eth|en[opsx]|wl|cni|docker|br|bond|tunl?|wg|veth|cali|vlan|virbr|tailscale|kube-ipvs|flannel\.)\d[\w.]*$/,
+  /\.(?:ya?ml|json|conf|cfg|txt|log|md|sh|out|service|conflist|env|toml|ini|go)$/,
+  /^(?:kube-|calico-|coredns|svclb-|cilium-|sosreport-|support-bundle|node-(?:port|ip|args|name|local|cidr)|(?:host|node)-(?:gw|local)|control-plane$)/,
+];
+
+/** Whether a word is very likely the name or address of a machine. */
+export function isHostLike(word: string): boolean {
+  if (parseIp(word) !== undefined) return true;
+  if (!NAME.test(word) || NOT_A_HOST.some((pattern) => pattern.test(word))) return false;
+  return /\d/.test(word) || ROLE_AND_SUFFIX.test(word);
+}
+
+/** A name that a ReplicaSet made up. */
+export function isPodLike(name: string): boolean {
+  return /-[a-z0-9]{8,10}-[bcdfghj-np-tv-z2-9]{5}$/.test(name);
+}

@@ -1,0 +1,167 @@
+import type { Source } from "../../model/source.ts";
+import { detach } from "../../parse/format.ts";
+import { DAY } from "../dates.ts";
+import type { Origin } from "../recorder.ts";
+import type { Heading } from "./headings.ts";
+import { isHostLike, isPodLike } from "./host-names.ts";
+import type { PostHeader } from "./posts.ts";
+import type { Prompt } from "./prompt.ts";
+import type { Invocation } from "./shell.ts";
+
+/** The machine, or the pod, that some lines came from. */
+export type Seat = Pick<Origin, "host" | "machine" | "pod" | "inPod">;
+
+const MOST_NAMES = 1000;
+const RUNS_ANYWHERE = new Set(["kubectl", "helm", "ansible", "date", "echo", "curl", "calicoctl"]);
+
+/** Follows who is writing, when, and on which machine, as a paste goes by. */
+export class Scene {
+  readonly path: string;
+  readonly #home: Seat;
+  readonly #names = new Set<string>();
+  #post: number | undefined;
+  #author: string | undefined;
+  #time: number | undefined;
+  /** This post's sources that have only the post's own date. */
+  #vaguelyDated: Source[] | undefined = [];
+  /** Where output is from that has no prompt, or one without a name. */
+  #seat: Seat;
+  /** The one machine that this post's prompts have shown state of. Null once there are several. */
+  #onlyNamed: Seat | null | undefined;
+  /** A shell opened by ssh or kubectl exec, and the shell that it was opened from. */
+  #visit: { seat: Seat; from: string; shell?: string } | undefined;
+  /** What the unnamed machine has shown so far. */
+  readonly #shown = new Set<string>();
+  #machines = 0;
+
+  constructor(path: string, home: Seat) {
+    this.path = path;
+    this.#home = home;
+    this.#seat = home;
+  }
+
+  readonly isHost = (word: string): boolean => this.#names.has(word) || isHostLike(word);
+
+  learnName(name: string): void {
+    if (this.#names.size < MOST_NAMES) this.#names.add(detach(name));
+  }
+
+  /** From here on the file is a paste, and not one command's output. */
+  markAsPaste(): void {
+    this.#post ??= 0;
+  }
+
+  beginPost({ author, written }: PostHeader): void {
+    this.#post = (this.#post ?? -1) + 1;
+    this.#author = author && detach(author);
+    const isSameDay = written && Math.floor((this.#time ?? 0) / DAY) * DAY === written.time;
+    if (written?.hasClock || !isSameDay) this.#time = written?.time;
+    this.#vaguelyDated = [];
+    this.#onlyNamed = undefined;
+    this.#visit = undefined;
+    this.#moveTo(this.anonymous());
+  }
+
+  /** `date` was run. Its answer is better than the post's date for what came before it too. */
+  clockShows(time: number): void {
+    for (const source of this.#vaguelyDated ?? []) {
+      if (source.capturedAt === this.#time) source.capturedAt = time;
+    }
+    this.#vaguelyDated = undefined;
+    this.#time = time;
+  }
+
+  opened(source: Source): void {
+    if (this.#time !== undefined) this.#vaguelyDated?.push(source);
+  }
+
+  origin(seat: Seat, line: number): Origin {
+    const when = { post: this.#post, author: this.#author, capturedAt: this.#time };
+    return { path: this.path, line, completeness: "complete", ...seat, ...when };
+  }
+
+  follow({ host, changesMachine }: Heading): void {
+    // A file under a node's folder is that node's, whatever roles its text mentions.
+    if (!host && (!changesMachine || this.#home.host)) return;
+    this.#onlyNamed = null;
+    this.#visit = undefined;
+    const isUnused = this.#seat === this.#home && this.#shown.size === 0;
+    if (host || !isUnused) this.#moveTo(host ? this.named(host) : this.anonymous());
+  }
+
+  named(name: string): Seat {
+    const host = detach(name);
+    if (host === this.#home.host) return this.#home;
+    return { host, machine: `${this.path}#${host}` };
+  }
+
+  anonymous(): Seat {
+    return { machine: `${this.path}#${++this.#machines}` };
+  }
+
+  /** For output with no prompt. */
+  seatOfBlock(): Seat {
+    return this.#onlyNamed ?? this.#seat;
+  }
+
+  /** The same listing twice under no name is as likely another machine's as a later one. */
+  seatForAnother(listing: string, seat: Seat): Seat {
+    if (seat !== this.#seat || seat.host) return seat;
+    if (this.#shown.has(listing)) this.#moveTo(this.anonymous());
+    this.#shown.add(listing);
+    return this.#seat;
+  }
+
+  seatOfPrompt(prompt: Prompt, invocations: readonly Invocation[]): Seat {
+    const seat = this.#visited(prompt) ?? this.#seatNamedBy(prompt);
+    const last = invocations.at(-1);
+    if (last?.words.length === 0 && (last.host || last.inPod)) {
+      this.#visit = { seat: this.seatOf(last, seat), from: prompt.shell };
+    }
+    if (last?.words[0] === "exit") this.#visit = undefined;
+
+    const showsState = invocations.some(
+      ({ words: [program], host, inPod, isFleet }) =>
+        program && !RUNS_ANYWHERE.has(program) && !host && !inPod && !isFleet,
+    );
+    if (showsState && seat.host && this.#onlyNamed?.host !== seat.host) {
+      this.#onlyNamed = this.#onlyNamed === undefined ? seat : null;
+    }
+    return seat;
+  }
+
+  /** Where a command ran that was typed at `seat`. */
+  seatOf({ host, pod, inPod, words }: Invocation, seat: Seat): Seat {
+    if (pod || (inPod && words[0] !== "kubectl")) {
+      const machine = `${this.path}#pod/${pod ?? ++this.#machines}`;
+      return { machine, pod, inPod };
+    }
+    // A log fetched through the API is not of the machine that fetched it.
+    if (words[0] === "kubectl" && words.includes("logs")) return this.anonymous();
+    return host ? this.named(host) : seat;
+  }
+
+  #visited(prompt: Prompt): Seat | undefined {
+    const visit = this.#visit;
+    if (!visit) return undefined;
+
+    const hasReturned = prompt.shell === visit.from && (visit.seat.inPod || prompt.host);
+    visit.shell ??= prompt.shell;
+    if (hasReturned || visit.shell !== prompt.shell) this.#visit = undefined;
+    return this.#visit && (visit.seat.inPod || !prompt.host) ? visit.seat : undefined;
+  }
+
+  #seatNamedBy({ host, shell }: Prompt): Seat {
+    if (host && isPodLike(host))
+      return { machine: `${this.path}#pod/${host}`, pod: host, inPod: true };
+    if (shell === "pod") return { machine: `${this.#seat.machine}/pod`, inPod: true };
+    if (!host) return this.#seat;
+    this.learnName(host);
+    return this.named(host);
+  }
+
+  #moveTo(seat: Seat): void {
+    this.#seat = seat;
+    this.#shown.clear();
+  }
+}

@@ -1,0 +1,58 @@
+/** A set from a list written with spaces. */
+export function wordSet(list: string): ReadonlySet<string> {
+  return new Set(list.trim().split(/\s+/));
+}
+
+const LITTLE_WORDS = wordSet(`
+  a an the i we you it is are was were be been has have had does did this that these those and but
+  so if when then with of my our your not no can cannot will would should please here there what why
+  how which also just after before same see shows works because about some they me its i'm it's too`);
+
+const LOG_OR_DATA =
+  /^(?:[IWEF]\d{4} |[A-Z][a-z]{2} [ \d]\d \d\d:|[a-z_]+=|-[A-Z] |[\s\d{}[\]"#+:])/;
+const CHINESE_OR_JAPANESE = /[\u3040-\u30ff\u4e00-\u9fff]{4}/;
+
+/** Whether a line reads as something that a person wrote. */
+export function isSentence(line: string): boolean {
+  if (LOG_OR_DATA.test(line)) return false;
+  const text = line.slice(0, 300);
+  if (CHINESE_OR_JAPANESE.test(text)) return true;
+  if (/\t| {3}| --?[a-z]{1,20}[ =].* --?[a-z]/.test(text)) return false;
+
+  const words = text.toLowerCase().split(/[ ,]+/);
+  const little = words.filter((word) => LITTLE_WORDS.has(word)).length;
+  if (little >= 2) return true;
+  return /^[A-Z][a-z]* /.test(text) && (little === 1 || /[a-z][.?!:]$/.test(text));
+}
+
+export function indentOf(line: string): number {
+  return line.length - line.trimStart().length;
+}
+
+const ELISION =
+  /^(?:#\s?)?[[(<]?\s?(?:\.{3,12}|…{1,4}|\. \. \.)\s?[\])>]?$|^(?:#\s?)?[[(<.…-][.…\s-]{0,8}(?:\w{1,12} ){0,4}(?:snip|snipped|truncated|omitted|trimmed|cut|skipped|more lines|more)(?: \w{1,12}){0,3}[.…\s-]{0,8}[\])>]?$/i;
+
+/** Whether a line stands for others that were left out, by hand or by grep. */
+export function isGap(line: string): boolean {
+  if (line.length > 60) return false;
+  const text = line.trim();
+  return line === "--" || (!text.startsWith("- ") && ELISION.test(text));
+}
+
+const FAILURE =
+  /command not found|: not found$|^Command '.{1,40}' not found|executable file not found|Permission denied|Operation not permitted|you must be root|No such file or directory$|^Can't initialize ipvs|^ssh: |^Error from server|^error: |^The connection to the server|^Unable to connect to the server|^> Error while running|^timeout: /;
+
+/** Whether a line says that a command did not run, so its silence lists nothing. */
+export function isFailure(line: string): boolean {
+  // sysctl reports a missing key this way, which is a finding in itself.
+  const isOutput = /^(?:sysctl: |[IWEF]\d{4} |time=|[A-Z][a-z]{2} [ \d]\d |[\d[{ ])/.test(line);
+  return line.length < 400 && !isOutput && FAILURE.test(line);
+}
+
+const CHATTER =
+  /^(?:\[sudo\] password|sudo: unable to resolve|Warning: Permanently added|Connection to \S+ closed|Defaulted container|Defaulting container|Warning: v1 Endpoints is deprecated|\^C$|--More--|\S+@\S+'s password:|Last login: )/;
+
+/** What sudo, ssh and kubectl say around a command's output. */
+export function isChatter(line: string): boolean {
+  return CHATTER.test(line);
+}

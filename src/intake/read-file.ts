@@ -1,0 +1,121 @@
+import type { Format } from "../parse/format.ts";
+import { DamagedArchive } from "./containers/sniff.ts";
+import type { Leaf } from "./containers/walk.ts";
+import { canPrintNothing, formatsPrintedBy, originOf } from "./detect.ts";
+import type { Place } from "./layouts/place.ts";
+import { describeBytes } from "./limits.ts";
+import { Cutter } from "./paste/cutter.ts";
+import { Scene } from "./paste/scene.ts";
+import { Stage } from "./paste/stage.ts";
+import { isGap } from "./paste/words.ts";
+import type { OpenSource, Recorder } from "./recorder.ts";
+import type { Survey } from "./survey.ts";
+import { cleanLine, needsCleaning } from "./text/clean.ts";
+import { LineSplitter } from "./text/lines.ts";
+
+interface LineReader {
+  line(text: string, number: number): void;
+  gap(number: number): void;
+  end(unterminated: boolean, isCutOff: boolean): void;
+  readonly hasSentences?: boolean;
+}
+
+export interface FileContext {
+  readonly recorder: Recorder;
+  readonly longestLine: number;
+  /** The bytes that may be read of this file. */
+  readonly allowance: number;
+  onBytes(chunk: Uint8Array): void;
+}
+
+function openWhole(recorder: Recorder, format: Format, path: string, place: Place): OpenSource {
+  const told = place.invocation && originOf(place.invocation);
+  return recorder.open(format, { path, line: 1, completeness: "complete", ...place.seat, ...told });
+}
+
+/** Most lines of a bundle come this way, so it does as little as it can. */
+function wholeFileReader(source: OpenSource): LineReader {
+  return {
+    line(text, number) {
+      if (text.length < 30 && mayBeGap(text) && isGap(text)) source.gap(number);
+      else source.line(text, number);
+    },
+    gap: (number) => source.gap(number),
+    end(unterminated, isCutOff) {
+      if (isCutOff) source.truncate();
+      source.end(unterminated);
+    },
+  };
+}
+
+function mayBeGap(text: string): boolean {
+  return ".…->])".includes(text.charAt(text.length - 1));
+}
+
+function pasteReader(recorder: Recorder, path: string, { place, isPaste }: Survey): LineReader {
+  const scene = new Scene(path, place.seat);
+  if (isPaste) scene.markAsPaste();
+  return new Cutter(new Stage(recorder, scene), place.invocation ? [place.invocation] : []);
+}
+
+/** An empty file is an empty listing, if its command can print nothing. */
+export function readBlankFile(recorder: Recorder, path: string, place: Place): void {
+  const { invocation } = place;
+  const [format] = invocation ? formatsPrintedBy(invocation) : [];
+  if (invocation && format && canPrintNothing({ ...invocation, filters: [] })) {
+    openWhole(recorder, format, path, place).end();
+  } else if (place.standing !== "listed") {
+    recorder.notice({ path, message: "The file is empty" });
+  }
+}
+
+/** Returns whether the file has anything that a person wrote. */
+export async function readTextFile(
+  leaf: Leaf,
+  survey: Survey,
+  context: FileContext,
+): Promise<boolean> {
+  const { recorder, longestLine, allowance } = context;
+  const { path } = leaf;
+  const reader = survey.format
+    ? wholeFileReader(openWhole(recorder, survey.format, path, survey.place))
+    : pasteReader(recorder, path, survey);
+
+  let isUnusual = false;
+  const splitter = new LineSplitter(leaf.head, longestLine, {
+    stretch(text) {
+      isUnusual = needsCleaning(text);
+    },
+    line: (text, number) => reader.line(isUnusual ? cleanLine(text) : text, number),
+    overlong(line) {
+      const message = `A line over ${describeBytes(longestLine)} was skipped (limit: lineBytes)`;
+      recorder.notice({ path, line, message });
+      reader.gap(line);
+    },
+  });
+
+  let left = allowance;
+  let damage: unknown;
+  try {
+    for await (const chunk of leaf.bytes) {
+      const part = chunk.length > left ? chunk.subarray(0, left) : chunk;
+      context.onBytes(part);
+      splitter.push(part);
+      left -= chunk.length;
+      if (left < 0) break;
+    }
+  } catch (error) {
+    if (!(error instanceof DamagedArchive)) throw error;
+    damage = error;
+    recorder.notice({
+      path,
+      message: `Only the start of the file could be read: ${error.message}`,
+    });
+  }
+  if (left < 0) recorder.notice({ path, message: "Only the start of this log was read" });
+
+  // The last line of a file that was cut off would say something that the whole line did not.
+  const isCutOff = damage !== undefined || left < 0;
+  reader.end(!isCutOff && splitter.end(), isCutOff);
+  return reader.hasSentences === true;
+}

@@ -1,0 +1,55 @@
+import type { Notice } from "../model/source.ts";
+import { InputError } from "./input.ts";
+
+const ACCEPTED =
+  "deadhop reads the output of ipvsadm, ip, iptables-save, nft, ipset, sysctl, ss and kubectl; " +
+  "configuration files and logs; a pasted thread or a description of the symptom; and folders or " +
+  "tar, gzip, xz, zstd and zip archives of these. `deadhop collect` prints a script that captures them.";
+
+const USE_DATA_BINARY = "`curl -d` drops line ends and zero bytes: use `curl --data-binary @FILE`.";
+
+/** Pairs that are on two lines in any real output. */
+const RUN_TOGETHER =
+  /\)Prot LocalAddress|Flags {1,2}-> Remote|apiVersion: [\w./]{2,60}(?:items|kind|data|metadata):|\]:[A-Z][A-Z-]{3,40} |\d\*(?:nat|filter|mangle|raw):|-j [A-Z-]{4,40}-A |(?:qlen \d{1,6}|default) {4,5}link\/|AGE[a-z]/;
+
+export function hasLostLineEnds(headText: string): boolean {
+  return !/[\r\n]./.test(headText) && RUN_TOGETHER.test(headText);
+}
+
+/** What was met on the way to reading nothing. */
+export interface Obstacles {
+  files: number;
+  blankFiles: number;
+  readonly damage: Notice[];
+  readonly mangled: string[];
+  readonly binary: { path: string; kind?: string }[];
+}
+
+/** Why an input gave nothing to analyse. */
+export function refusal(obstacles: Obstacles, notices: readonly Notice[]): InputError {
+  const { files, blankFiles, damage, mangled, binary } = obstacles;
+  const refuse = (code: InputError["code"], cause: string): InputError =>
+    new InputError(code, `${cause} ${ACCEPTED}`);
+
+  if (mangled[0])
+    return refuse("unreadable", `${mangled[0]} has lost its line ends. ${USE_DATA_BINARY}`);
+  if (damage[0]) {
+    const { path, message } = damage[0];
+    return refuse(
+      "unreadable",
+      `Cannot unpack ${path}: ${message}. Send it again. ${USE_DATA_BINARY}`,
+    );
+  }
+  if (files === blankFiles) return refuse("empty", "The input is empty.");
+  if (binary[0] && binary.length + blankFiles === files) {
+    const { path, kind } = binary[0];
+    return refuse(
+      "unreadable",
+      `${path} is ${kind ? `a ${kind} file` : "binary"}, not text or a known archive.`,
+    );
+  }
+
+  const where = files === 1 ? "the input" : `any of the ${files} files`;
+  const first = notices[0] ? ` ${notices[0].path}: ${notices[0].message}.` : "";
+  return refuse("unrecognised", `Nothing was recognised in ${where}.${first}`);
+}

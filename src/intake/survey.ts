@@ -1,0 +1,79 @@
+import type { Format } from "../parse/format.ts";
+import { logFormats } from "../parse/log/index.ts";
+import { continues, formatStarting, formatsPrintedBy, LOOKAHEAD, starts } from "./detect.ts";
+import { type Place, placeOf } from "./layouts/place.ts";
+import { isLogPath } from "./layouts/relevance.ts";
+import { podLogMarker, toolMarker } from "./paste/markers.ts";
+import { isCommand } from "./paste/programs.ts";
+import { promptOf } from "./paste/prompt.ts";
+import { isFailure } from "./paste/words.ts";
+import { cleanLine } from "./text/clean.ts";
+import { decodeHead, isBinary, lineEndOf } from "./text/lines.ts";
+
+/** What the path and the first bytes of a file show, which decides how it is read. */
+export interface Survey {
+  readonly place: Place;
+  readonly content: "ignored" | "binary" | "blank" | "text";
+  /** The format of the whole file, where its name and its first line agree on one. */
+  readonly format?: Format;
+  readonly isPaste?: boolean;
+  /** Neither its name nor its start gives a reason to read it: it is some other program's log. */
+  readonly isNoise?: boolean;
+}
+
+function isPasteMark(line: string, at: number): boolean {
+  if (line.startsWith("```") || toolMarker(line, []) || podLogMarker(line)) return true;
+  const prompt = promptOf(line);
+  if (at === 0) return prompt !== undefined || isCommand(line) || isFailure(line);
+  // Further down, a `#` begins a comment.
+  return prompt !== undefined && prompt.shell !== "#";
+}
+
+function agreedFormat(
+  { invocation, standing }: Place,
+  lines: readonly string[],
+): Format | undefined {
+  const [first = "", ...following] = lines.slice(0, LOOKAHEAD + 1);
+  const expected = invocation ? formatsPrintedBy(invocation) : [];
+  const started = expected.find((format) => starts(format, first, following));
+  if (started) return started;
+
+  // A warning or a comment can come first.
+  const isLikely = (format: Format): boolean => {
+    const sample = [first, ...following];
+    const fitting = sample.filter((line) => continues(format, line)).length;
+    return fitting >= sample.length * (standing === "listed" ? 0.5 : 1);
+  };
+  const other = formatStarting(first, following);
+  return other && standing !== "listed" ? undefined : expected.find(isLikely);
+}
+
+export function surveyFile(path: string, head: Uint8Array, isAlone = false): Survey {
+  const found = placeOf(path);
+  const place: Place =
+    isAlone && found.standing === "ignored" ? { ...found, standing: "unknown" } : found;
+  if (place.standing === "ignored") return { place, content: "ignored" };
+
+  const text = decodeHead(head);
+  if (isBinary(text)) return { place, content: "binary" };
+  const lines = text
+    .split(lineEndOf(text))
+    .map(cleanLine)
+    .filter((line) => line.trim() !== "");
+  if (lines.length === 0) return { place, content: "blank" };
+
+  const isPaste = lines.some(isPasteMark);
+  if (isPaste) return { place, content: "text", isPaste };
+
+  const [first = "", ...following] = lines.slice(0, LOOKAHEAD + 1);
+  const opening = formatStarting(first, following);
+  const isLog = opening ? logFormats.includes(opening) : isLogPath(path) || /^\W?\d/.test(first);
+  const isNoise = place.standing === "unknown" && !isAlone && isLog;
+  return { place, content: "text", format: agreedFormat(place, lines), isNoise };
+}
+
+/** False for a file that the analysis would skip. */
+export function isWorthReading(path: string, head: Uint8Array): boolean {
+  const { content } = surveyFile(path, head);
+  return content !== "ignored" && content !== "binary";
+}

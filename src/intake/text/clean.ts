@@ -1,0 +1,45 @@
+// biome-ignore-all lint/suspicious/noControlCharactersInRegex: these patterns remove them
+
+const COLOUR = /\x1b\[[0-9;?]{0,40}[A-Za-z]/g;
+/** Window titles, character sets and keypad modes, as `script` records them. */
+const OTHER_ESCAPE = /\x1b\][^\x07\x1b]{0,300}(?:\x07|\x1b\\)|\x1b[()][A-Z0-9]|\x1b[=>]/g;
+/** A colour whose ESC byte was lost or spelled out on its way through a clipboard. */
+const BARE_COLOUR =
+  /(?:\^\[|[\u241b\ufffd]|\\e|\\033|\\x1b)?\[(?:\d{1,3}(?:;\d{1,3}){0,8}m(?![a-z]{0,2}\])|m(?=\[K)|\?2004[hl])(?:(?:\^\[|[\u241b\ufffd])?\[K)?/g;
+const WIDE_SPACE = /[\u00a0\u2000-\u200a\u202f\u3000]/g;
+const INVISIBLE = /[\x00-\x08\x0b-\x1f\x7f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]/g;
+
+const UNUSUAL = /[^\t\n\x20-\x7e]|\[(?:[\d;]{0,36}m|\?2004)/;
+
+/** False means that `cleanLine` would change none of its lines. */
+export function needsCleaning(text: string): boolean {
+  return UNUSUAL.test(text);
+}
+
+/** What a terminal would have shown, in plain characters. */
+export function cleanLine(line: string): string {
+  if (!needsCleaning(line)) return line;
+  const plain = line.replace(COLOUR, "").replace(OTHER_ESCAPE, "").replace(BARE_COLOUR, "");
+  const lastDrawn = plain.split("\r").findLast((part) => part !== "") ?? "";
+  return (
+    lastDrawn
+      // A lone invalid byte where a space belongs is a non-breaking space in Latin-1.
+      .replaceAll("\ufffd", " ")
+      .replace(WIDE_SPACE, " ")
+      .replace(INVISIBLE, "")
+      // fish marks output that has no line end.
+      .replace(/⏎$/, "")
+  );
+}
+
+/** Like `cleanLine`, but whatever visible is taken out leaves a mark, so it stays a true quotation. */
+export function cleanQuotation(line: string): string {
+  if (!needsCleaning(line)) return line;
+  return line
+    .replace(COLOUR, "")
+    .replace(OTHER_ESCAPE, "…")
+    .replace(BARE_COLOUR, "…")
+    .replace(WIDE_SPACE, " ")
+    .replace(INVISIBLE, "…")
+    .replace(/…{2,}/g, "…");
+}
