@@ -5,7 +5,8 @@ const SPACE = 32;
 const HASH = 35;
 const DASH = 45;
 const COLON = 58;
-const BLANK = Number.MAX_SAFE_INTEGER;
+/** The indentation of a line without content. It is small enough to stay an unboxed integer. */
+export const BLANK = 2 ** 29;
 
 const PLAIN_START = /^(?:[\w/.(<$+=~]|[-:][^ ])/;
 const SIMPLY_QUOTED = /^(?:"[^"\\]*"|'[^']*')$/;
@@ -34,8 +35,10 @@ export function indentOf(text: string): number {
   return indent === text.length ? BLANK : indent;
 }
 
-export function isBlankOrComment(text: string, indent: number): boolean {
-  return indent === BLANK || text.charCodeAt(indent) === HASH;
+/** `BLANK` for a comment too. */
+export function contentIndent(text: string): number {
+  const indent = indentOf(text);
+  return indent !== BLANK && text.charCodeAt(indent) === HASH ? BLANK : indent;
 }
 
 export function isItemAt(text: string, column: number): boolean {
@@ -45,30 +48,36 @@ export function isItemAt(text: string, column: number): boolean {
 
 /** The place of the colon that ends a key beginning at `column`, or -1. */
 function keyEnd(text: string, column: number): number {
-  const first = text[column];
-  if (first === '"' || first === "'") {
-    return QUOTED_KEY.test(text.slice(column)) ? text.indexOf(first, column + 1) + 1 : -1;
-  }
-  if (first === "{" || first === "[") return -1;
-
-  for (let index = column; index < text.length; index++) {
-    const code = text.charCodeAt(index);
-    if (code === SPACE) return -1;
-    if (code === COLON && (index + 1 === text.length || text.charCodeAt(index + 1) === SPACE)) {
-      return index;
+  const first = text.charCodeAt(column);
+  if (!isAlphanumeric(first)) {
+    const initial = text.charAt(column);
+    if (initial === "{" || initial === "[") return -1;
+    if (initial === '"' || initial === "'") {
+      return QUOTED_KEY.test(text.slice(column)) ? text.indexOf(initial, column + 1) + 1 : -1;
     }
   }
-  return -1;
+
+  // A key of several words is prose, or YAML too unusual for this reader.
+  const space = text.indexOf(" ", column);
+  const end = (space < 0 ? text.length : space) - 1;
+  return text.charCodeAt(end) === COLON ? end : -1;
+}
+
+function isAlphanumeric(code: number): boolean {
+  const lowerCase = code | 0x20;
+  return (lowerCase >= 0x61 && lowerCase <= 0x7a) || (code >= 0x30 && code <= 0x39);
 }
 
 function isPlain(value: string): boolean {
-  if (!PLAIN_START.test(value) || value.endsWith(":")) return false;
+  if (!isAlphanumeric(value.charCodeAt(0)) && !PLAIN_START.test(value)) return false;
+  if (value.charCodeAt(value.length - 1) === COLON) return false;
   return !value.includes(" ") || !(value.includes(": ") || value.includes(" #"));
 }
 
 class BlockReader {
   private readonly texts: string[];
   private readonly numbers: number[];
+  private readonly indents: readonly number[];
   private readonly aliasLimit: number;
   private readonly skipped: number[] = [];
   private exact = true;
@@ -81,6 +90,7 @@ class BlockReader {
     this.aliasLimit = aliasLimit;
     this.texts = lines.texts;
     this.numbers = lines.numbers;
+    this.indents = lines.indents ?? lines.texts.map(contentIndent);
   }
 
   read(): BlockResult {
@@ -101,8 +111,8 @@ class BlockReader {
   private advance(): void {
     while (++this.index < this.texts.length) {
       this.text = this.texts[this.index] ?? "";
-      this.column = indentOf(this.text);
-      if (!isBlankOrComment(this.text, this.column)) return;
+      this.column = this.indents[this.index] ?? BLANK;
+      if (this.column !== BLANK) return;
     }
     this.column = -1;
   }
@@ -122,7 +132,7 @@ class BlockReader {
   private item(depth: number): Tree {
     const indent = this.column;
     let start = indent + 1;
-    while (this.text[start] === " ") start++;
+    while (start < this.text.length && this.text.charCodeAt(start) === SPACE) start++;
     if (!isItemAt(this.text, start) && keyEnd(this.text, start) < 0) {
       return this.value("", start, indent, depth);
     }
@@ -140,7 +150,7 @@ class BlockReader {
       if (this.column > indent) this.exact = false;
       const end = keyEnd(this.text, this.column);
       if (end > this.column) {
-        tree.add(this.value(this.key(end), end + 1, this.column, depth));
+        tree.add(this.value(this.key(end), end + 2, this.column, depth));
       } else if (isItemAt(this.text, this.column)) {
         this.exact = false;
         tree.add(this.item(depth));
@@ -153,8 +163,7 @@ class BlockReader {
 
   private key(end: number): string {
     const key = this.text.slice(this.column, end);
-    const initial = key.charAt(0);
-    if (initial >= "a" && initial <= "z") return key;
+    if (isAlphanumeric(key.charCodeAt(0))) return key;
     if (SIMPLY_QUOTED.test(key)) return key.slice(1, -1);
     if (key === "<<" || !PLAIN_START.test(key)) this.exact = false;
     return key;
@@ -164,7 +173,7 @@ class BlockReader {
   private value(key: string, start: number, indent: number, depth: number): Tree {
     const first = this.index;
     const line = this.line();
-    const value = this.text.slice(start).trim();
+    const value = trimmedFrom(this.text, start);
     this.advance();
 
     if (value === "" || value.charCodeAt(0) === HASH) {
@@ -211,6 +220,12 @@ class BlockReader {
     this.exact = false;
     this.skipped.push(line);
   }
+}
+
+function trimmedFrom(text: string, start: number): string {
+  if (start >= text.length) return "";
+  const isPadded = text.charCodeAt(start) <= SPACE || text.charCodeAt(text.length - 1) <= SPACE;
+  return isPadded ? text.slice(start).trim() : text.slice(start);
 }
 
 function outdent(text: string, columns: number): string {

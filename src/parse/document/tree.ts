@@ -1,9 +1,9 @@
 /** A YAML or JSON value that knows its line. Every scalar is text, and null is no text. */
 export class Tree {
   /** Empty for a list's item and for the root. */
-  key: string;
+  key = "";
   /** Of its key, when it has one. */
-  line: number;
+  line = 0;
   text: string | undefined = undefined;
   children: Tree[] = NO_CHILDREN;
   shape: "scalar" | "map" | "list" = "scalar";
@@ -30,7 +30,8 @@ export class Tree {
 
   /** Follows a dotted path. */
   at(path: string): Tree | undefined {
-    return path.split(".").reduce<Tree | undefined>((tree, key) => tree?.get(key), this);
+    const dot = path.indexOf(".");
+    return dot < 0 ? this.get(path) : this.get(path.slice(0, dot))?.at(path.slice(dot + 1));
   }
 
   textOf(key: string): string | undefined {
@@ -99,6 +100,8 @@ export function collection(
 export interface Lines {
   readonly texts: string[];
   readonly numbers: number[];
+  /** Each line's indentation, when the caller has already measured it. */
+  readonly indents?: readonly number[];
 }
 
 /** Receives the documents of a stream. A List arrives item by item, and then without its items. */

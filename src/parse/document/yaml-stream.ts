@@ -1,9 +1,10 @@
 import type { LineParser, ParseContext } from "../format.ts";
-import { indentOf, isBlankOrComment, isItemAt } from "./block-yaml.ts";
+import { BLANK, contentIndent, isItemAt } from "./block-yaml.ts";
 import type { DocumentSink, Lines, Tree } from "./tree.ts";
 import { markCuts, parseYaml } from "./yaml.ts";
 
 const ELLIPSIS = /^(?:\.{3,}|…|[[(<]\.{3}[\])>])$/;
+const UNREAD_KEY = "managedFields:";
 const SEPARATOR = /^(?:---(?: |$)|==> )/;
 const ONCE_PER_DOCUMENT = /^(?:apiVersion|kind):/;
 
@@ -11,6 +12,7 @@ const ONCE_PER_DOCUMENT = /^(?:apiVersion|kind):/;
 class Piece implements Lines {
   readonly texts: string[] = [];
   readonly numbers: number[] = [];
+  readonly indents: number[] = [];
   readonly cuts: number[] = [];
   size = 0;
 }
@@ -25,6 +27,7 @@ export class YamlStream implements LineParser {
   private list: { whole: boolean; inItems: boolean; dashIndent?: number } | undefined;
   private item: Piece | undefined;
   private sawGap = false;
+  private unreadIndent = BLANK;
 
   constructor(context: ParseContext, sink: DocumentSink) {
     this.context = context;
@@ -32,11 +35,14 @@ export class YamlStream implements LineParser {
   }
 
   line(raw: string, number: number): void {
-    const text = raw.charCodeAt(0) === 9 ? raw.replaceAll("\t", "  ") : raw;
-    const indent = indentOf(text);
-    if (isBlankOrComment(text, indent)) {
-      if (this.baseIndent !== undefined) this.keep(this.item ?? this.document, text, number);
-    } else if (text.length - indent < 8 && ELLIPSIS.test(text.slice(indent))) {
+    const text = raw.startsWith("\t") ? raw.replaceAll("\t", "  ") : raw;
+    const indent = contentIndent(text);
+    if (this.isUnread(text, indent)) return;
+
+    if (indent === BLANK) {
+      if (this.baseIndent !== undefined)
+        this.keep(this.item ?? this.document, text, indent, number);
+    } else if (isEllipsis(text, indent)) {
       this.gap(number);
     } else if (indent === 0 && SEPARATOR.test(text)) {
       this.endDocument(false);
@@ -62,17 +68,28 @@ export class YamlStream implements LineParser {
     this.endDocument(knownCut);
   }
 
+  /** Bookkeeping that is often most of an object's lines is passed over, with all under it. */
+  private isUnread(text: string, indent: number): boolean {
+    if (this.unreadIndent !== BLANK) {
+      if (indent > this.unreadIndent) return true;
+      if (indent === this.unreadIndent && isItemAt(text, indent)) return true;
+    }
+    const isUnread = text.length - indent === UNREAD_KEY.length && text.endsWith(UNREAD_KEY);
+    this.unreadIndent = isUnread ? indent : BLANK;
+    return isUnread;
+  }
+
   private takeForItem(text: string, indent: number, number: number): boolean {
     if (!this.list?.inItems) return false;
 
-    if (isItemAt(text, indent) && indent <= (this.list.dashIndent ?? indent)) {
+    if (indent <= (this.list.dashIndent ?? indent) && isItemAt(text, indent)) {
       this.list.dashIndent = indent;
       this.endItem(false);
       this.item = new Piece();
     } else if (indent <= (this.baseIndent ?? 0)) {
       return false;
     }
-    if (this.item) this.keep(this.item, text, number);
+    if (this.item) this.keep(this.item, text, indent, number);
     return this.item !== undefined;
   }
 
@@ -93,13 +110,14 @@ export class YamlStream implements LineParser {
     if (isOutermost && (content === "items:" || content === "items: []")) {
       this.list = { whole: true, inItems: content === "items:" };
     }
-    this.keep(this.document, text, number);
+    this.keep(this.document, text, indent, number);
   }
 
-  private keep(piece: Piece, text: string, number: number): void {
+  private keep(piece: Piece, text: string, indent: number, number: number): void {
     piece.size += text.length + 1;
     if (piece.size > this.context.limits.documentBytes && piece.texts.length > 0) return;
     piece.texts.push(text);
+    piece.indents.push(indent);
     piece.numbers.push(number);
   }
 
@@ -152,6 +170,10 @@ export class YamlStream implements LineParser {
     if (this.list) this.list.whole = false;
     markTruncated(this.context);
   }
+}
+
+function isEllipsis(text: string, indent: number): boolean {
+  return text.length - indent < 6 && ELLIPSIS.test(text.slice(indent));
 }
 
 export function markTruncated({ source }: ParseContext): void {

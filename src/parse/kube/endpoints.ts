@@ -13,15 +13,16 @@ const SLICE_FAMILIES = new Map<string, Family>([
 ]);
 
 export function readEndpoints(tree: Tree, identity: Identity, reader: Reader): void {
-  const found = tree.list("subsets").flatMap((subset) => {
+  const found: (Endpoint | undefined)[] = [];
+  for (const subset of tree.list("subsets")) {
     const ports = portsOf(subset, reader);
-    const read = (ready: boolean) => (address: Tree) =>
-      endpointOf(address, address.get("ip"), ports, ready, reader);
-    return [
-      ...subset.list("addresses").map(read(true)),
-      ...subset.list("notReadyAddresses").map(read(false)),
-    ];
-  });
+    for (const entry of subset.list("addresses")) {
+      found.push(endpointOf(entry, entry.get("ip"), ports, true, reader));
+    }
+    for (const entry of subset.list("notReadyAddresses")) {
+      found.push(endpointOf(entry, entry.get("ip"), ports, false, reader));
+    }
+  }
   // The controller keeps only the first thousand addresses, and says so.
   const isCapped = tree.at("metadata.annotations")?.get("endpoints.kubernetes.io/over-capacity");
   emitEndpoints(identity, found, !(tree.get("subsets") ?? tree).cut && !isCapped, reader);
@@ -71,12 +72,12 @@ export function emitEndpoints(
 }
 
 function portsOf(owner: Tree, reader: Reader): readonly EndpointPort[] {
-  const ports = owner.list("ports").flatMap((entry) => {
+  const ports = owner.list("ports").map((entry) => {
     const port = parsePort(entry.textOf("port") ?? "");
     const name = reader.intern(entry.textOf("name") ?? (entry.cut ? undefined : ""));
-    return port === undefined ? [] : [{ port, name, protocol: protocolOf(entry) }];
+    return port === undefined ? undefined : { port, name, protocol: protocolOf(entry) };
   });
-  return reader.internPorts(ports);
+  return reader.internPorts(ports.filter(isDefined));
 }
 
 function endpointOf(

@@ -1,0 +1,377 @@
+import fc from "fast-check";
+import { load } from "js-yaml";
+import { describe, expect, test } from "vitest";
+import { configFormats } from "../../../src/parse/config/index.ts";
+import { describeFormat } from "../../../src/parse/kube/describe.ts";
+import { jsonFormat, yamlFormat } from "../../../src/parse/kube/document-formats.ts";
+import { kubeFormats } from "../../../src/parse/kube/index.ts";
+import { jsonPathFormat } from "../../../src/parse/kube/jsonpath.ts";
+import { tableFormat } from "../../../src/parse/kube/table.ts";
+import { parseWith } from "../../support/parse.ts";
+import { addresses, configsOf, factsOf } from "./support.ts";
+
+const LIST = `apiVersion: v1
+items:
+- apiVersion: v1
+  kind: Service
+  metadata:
+    managedFields:
+    - fieldsV1:
+        f:spec: {}
+    name: web
+    namespace: shop
+  spec:
+    clusterIP: 10.96.0.7
+    externalTrafficPolicy: Local
+    ports:
+    - name: http
+      nodePort: 30080
+      port: 80
+      protocol: TCP
+      targetPort: 8080
+    selector:
+      app: web
+    type: LoadBalancer
+  status:
+    loadBalancer:
+      ingress:
+      - ip: 192.0.2.9
+- apiVersion: v1
+  kind: Endpoints
+  metadata:
+    name: web
+    namespace: shop
+  subsets:
+  - addresses:
+    - ip: 10.244.1.5
+    - ip: 10.244.2.16
+    ports:
+    - name: http
+      port: 8080
+      protocol: TCP
+kind: List
+metadata:
+  resourceVersion: ""
+`;
+const JSON_LIST = `${JSON.stringify(load(LIST), null, 4)}\n`;
+const TABLE = `NAME          TYPE           CLUSTER-IP   EXTERNAL-IP   PORT(S)        AGE   SELECTOR
+service/web   LoadBalancer   10.96.0.7    192.0.2.9     80:30080/TCP   3d    app=web
+
+NAME            ENDPOINTS                          AGE
+endpoints/web   10.244.1.5:8080,10.244.2.16:8080   3d
+`;
+const DESCRIPTION = `Name:                     web
+Namespace:                shop
+Labels:                   <none>
+Selector:                 app=web
+Type:                     LoadBalancer
+IP:                       10.96.0.7
+LoadBalancer Ingress:     192.0.2.9 (VIP)
+Port:                     http  80/TCP
+TargetPort:               8080/TCP
+NodePort:                 http  30080/TCP
+Endpoints:                10.244.1.5:8080,10.244.2.16:8080
+External Traffic Policy:  Local
+Events:                   <none>
+`;
+const command = "kubectl -n shop get svc,ep";
+
+test.each([
+  ["YAML", yamlFormat, LIST],
+  ["indented YAML", yamlFormat, LIST.replace(/^(?=.)/gm, "    ")],
+  ["JSON", jsonFormat, JSON_LIST],
+  ["a table", tableFormat, TABLE],
+  ["a table with collapsed spaces", tableFormat, TABLE.replace(/ +/g, " ")],
+  ["a table without headers", tableFormat, TABLE.replace(/^NAME.*\n/gm, "")],
+  ["describe", describeFormat, DESCRIPTION],
+])("%s gives the same Service and endpoints, on true lines", (_, format, text) => {
+  const lines = text.split("\n");
+  expect(format.starts(lines[0], lines.slice(1, 5))).toBe(true);
+  expect(lines.filter((line) => line.trim() && !format.continues(line))).toEqual([]);
+
+  const { facts, notices } = parseWith(format, text, { command });
+  const [service, list] = facts;
+  expect(notices).toEqual([]);
+  expect(service).toMatchObject({
+    name: "web",
+    namespace: "shop",
+    type: { value: "LoadBalancer" },
+    ports: [{ port: 80, protocol: "tcp", nodePort: 30080 }],
+    selector: { value: new Map([["app", "web"]]) },
+  });
+  expect(addresses([...service.clusterIps, ...service.ingress])).toEqual([
+    "10.96.0.7",
+    "192.0.2.9",
+  ]);
+  expect(lines[service.ingress[0].line - 1]).toContain("192.0.2.9");
+  expect(list).toMatchObject({ name: "web", whole: true });
+  expect(addresses(list.endpoints)).toEqual(["10.244.1.5", "10.244.2.16"]);
+  expect(list.endpoints[1].ports).toMatchObject([{ port: 8080 }]);
+  expect(lines[list.endpoints[1].line - 1]).toContain("10.244.2.16");
+});
+
+describe.each([
+  ["YAML", yamlFormat, LIST, LIST.indexOf("kind: List") + 9],
+  ["JSON", jsonFormat, JSON_LIST, JSON_LIST.length - 2],
+])("a %s List", (_, format, text, end) => {
+  test("lists its namespace", () => {
+    expect(factsOf("listing", format, text, { command })).toMatchObject([
+      { of: "services", scope: { namespace: "shop" } },
+      { of: "endpoints", scope: { namespace: "shop" } },
+    ]);
+  });
+
+  test("cut anywhere gives no listing, no wrong address and no half taken as whole", () => {
+    for (let length = 20; length < end; length++) {
+      for (const fact of parseWith(format, text.slice(0, length), { command }).facts) {
+        expect(fact.kind).not.toBe("listing");
+        expect(fact.externalTrafficPolicy?.value ?? "Local").toBe("Local");
+        if (fact.kind !== "endpoints") continue;
+        expect(addresses(fact.endpoints)).not.toContain("10.244.2.1");
+        if (fact.whole) expect(fact.endpoints).toHaveLength(2);
+      }
+    }
+  });
+});
+
+describe("YAML", () => {
+  const manifest =
+    "kind: Service\nmetadata:\n  name: a\nspec:\n  type: NodePort\n  ports:\n  - port: 80\n";
+
+  test.each([
+    ["a whole spec takes the API's defaults", manifest, {}, "Cluster"],
+    ["so does one after a cut elsewhere", manifest.replace("spec:", "...\nspec:"), {}, "Cluster"],
+    [
+      "and one whose first line lost its indentation",
+      manifest.replace(/\n(?=.)/g, "\n  "),
+      {},
+      "Cluster",
+    ],
+    ["a cut spec does not", `${manifest}  ...\n`, {}, undefined],
+    ["nor a filtered one", manifest, { completeness: "filtered" }, undefined],
+  ])("%s", (_, text, options, policy) => {
+    const [service] = factsOf("service", yamlFormat, text, options);
+    expect(service.type.value).toBe("NodePort");
+    expect(service.externalTrafficPolicy?.value).toBe(policy);
+  });
+
+  test("a typed list's items take their kind from it, even when it comes last", () => {
+    const text = "apiVersion: v1\nitems:\n- metadata:\n    name: idle\nkind: EndpointsList\n";
+    expect(factsOf("endpoints", yamlFormat, text)).toMatchObject([
+      { name: "idle", endpoints: [], whole: true },
+    ]);
+  });
+
+  test("a slice is filed under its Service, with conditions and hints", () => {
+    const text = `addressType: IPv6
+endpoints:
+- addresses: ["fd00::5"]
+  conditions: {ready: false, serving: true, terminating: true}
+  hints: {forZones: [{name: east}]}
+kind: EndpointSlice
+metadata: {name: web-x7k2p}
+`;
+    expect(factsOf("endpoints", yamlFormat, text)).toMatchObject([
+      {
+        name: "web",
+        slice: "web-x7k2p",
+        family: 6,
+        endpoints: [{ line: 3, ready: false, serving: true, hints: { zones: ["east"] } }],
+      },
+    ]);
+  });
+
+  test("a masked address is hidden, not absent", () => {
+    const [service] = factsOf("service", yamlFormat, LIST.replace("192.0.2.9", "85.xx.xx.x"));
+    expect(service).toMatchObject({ ingress: [], addressesHidden: true });
+  });
+
+  test.each([
+    [
+      "a Secret",
+      "kind: Secret\nmetadata:\n  name: kube-proxy\ndata:\n  config.conf: 'mode: ipvs'\n",
+    ],
+    ["Knative's Service", `apiVersion: serving.knative.dev/v1\n${manifest}`],
+  ])("%s gives nothing", (_, text) => {
+    expect(parseWith(yamlFormat, text).facts).toEqual([]);
+  });
+
+  test.each([
+    ["aliases", `a: &a [x]\nb: [${"*a, ".repeat(20_000)}]\n`],
+    ["nested", `kind: x\na:\n${"- ".repeat(5000)}x\n`],
+  ])("a document past the limit (%s) is skipped, and the next is read", (reason, text) => {
+    const { facts, notices } = parseWith(yamlFormat, `${text}---\n${manifest}`);
+    expect(notices).toMatchObject([{ message: expect.stringContaining(reason) }]);
+    expect(facts).toMatchObject([{ name: "a" }]);
+  });
+});
+
+describe("tables", () => {
+  const PODS = `NAME   READY   STATUS    RESTARTS     AGE   IP         NODE
+a-1    1/1     Running   2 (5m ago)   1d    10.1.0.2   n1
+`;
+
+  test.each([
+    ["kubectl get po -A -o wide", [{}]],
+    ["kubectl get po -nweb", [{ namespace: "web" }]],
+    ["kubectl get po", [{ namespace: "" }]],
+    ["kubectl get po -A --field-selector spec.nodeName=n1", [{ node: "n1" }]],
+    ["kubectl get po -l app=a", []],
+    ["kubectl get po a-1", []],
+  ])("%s lists %j", (typed, scopes) => {
+    const listings = factsOf("listing", tableFormat, PODS, { command: typed });
+    expect(listings.map(({ scope }) => scope)).toEqual(scopes);
+  });
+
+  test.each([PODS, PODS.replace(/ +/g, " "), PODS.split("\n")[1]])(
+    "reads a pod from %j",
+    (text) => {
+      const [pod] = factsOf("pod", tableFormat, text);
+      expect(pod).toMatchObject({ name: "a-1", ready: true, node: { value: "n1" } });
+      expect(addresses(pod.ips)).toEqual(["10.1.0.2"]);
+    },
+  );
+
+  test("a node's kernel follows an OS name of several words", () => {
+    const row =
+      "n1 NotReady master 9d v1.29.3 10.0.0.1 5.xx.xx.x Debian GNU/Linux 12 6.1.0 containerd://1.7";
+    expect(factsOf("node", tableFormat, row)).toMatchObject([
+      {
+        ready: { value: false },
+        controlPlane: true,
+        externalIps: undefined,
+        kernel: { value: "6.1.0" },
+      },
+    ]);
+  });
+
+  test("custom columns are known by their fields", () => {
+    const typed = "kubectl get no -o custom-columns=N:.metadata.name,RANGE:.spec.podCIDR";
+    const [node] = factsOf("node", tableFormat, "N    RANGE\nn1   10.6.0.0/25\n", {
+      command: typed,
+    });
+    expect(node).toMatchObject({ name: "n1", podCidrs: [{ value: { length: 25 } }] });
+  });
+
+  test.each([
+    ["a   <none>   1d", 0, true],
+    ["a   10.1.0.2:53,10.1.0.3:53,10.1.0.2:9153 + 1 more...   1d", 2, false],
+    ["a   10.1.0.2:53,10.x.x.x:53   1d", 1, false],
+  ])("endpoints: %s", (row, count, whole) => {
+    const [list] = factsOf("endpoints", tableFormat, `NAME ENDPOINTS AGE\n${row}\n`);
+    expect([list.endpoints.length, list.whole]).toEqual([count, whole]);
+  });
+
+  test("a row cut short is not read", () => {
+    const { facts, source } = parseWith(
+      tableFormat,
+      "NAME ENDPOINTS AGE\na 10.1.0.2:53,10.1.0.3:5",
+    );
+    expect(facts.filter(({ kind }) => kind === "endpoints")).toEqual([]);
+    expect(source.completeness).toBe("truncated");
+  });
+
+  test("a loop over resource types lists each, even when empty", () => {
+    const text = `== bgppeers.metallb.io
+No resources found
+== ipaddresspools.metallb.io
+NAMESPACE   NAME   AGE
+metallb     lan    3m
+== l2advertisements.metallb.io
+No resources found
+`;
+    expect(parseWith(tableFormat, text, { command: "kubectl get $r -A" }).facts).toMatchObject([
+      { kind: "address-pool", name: "lan" },
+      { of: "address-pools" },
+      { of: "l2-advertisements", line: 7 },
+    ]);
+  });
+});
+
+describe("excerpts take their name from the command", () => {
+  test("the tail of a Service's description", () => {
+    const tail = DESCRIPTION.split("\n").slice(4).join("\n");
+    const options = { command: "kubectl describe svc web", completeness: "filtered" };
+    expect(factsOf("service", describeFormat, tail, options)).toMatchObject([
+      { name: "web", selector: undefined, externalTrafficPolicy: { value: "Local" } },
+    ]);
+  });
+
+  test("a pod's variables", () => {
+    const text = "      DEST_PORT:   30443\n      DEST_IPS:     (v1:status.hostIP)\n";
+    expect(
+      configsOf(describeFormat, text, { command: "kubectl describe po svclb-a-1" }),
+    ).toMatchObject([
+      {
+        component: "servicelb",
+        pod: "svclb-a-1",
+        settings: { DEST_IPS: "fieldRef:status.hostIP@2" },
+      },
+    ]);
+  });
+
+  test("jsonpath of an image and its arguments", () => {
+    const typed = ["kubectl", "get", "ds", "speaker", "-o", "jsonpath={..image} {..args}"];
+    const text = 'quay.io/metallb/speaker:v0.14.8 ["--ignore-exclude-lb"]';
+    expect(configsOf(jsonPathFormat, text, { command: typed })).toMatchObject([
+      {
+        component: "metallb",
+        version: { value: "v0.14.8" },
+        settings: { "ignore-exclude-lb": "true@1" },
+      },
+    ]);
+  });
+});
+
+test("described nodes keep their annotations, long ones included", () => {
+  const text = `Name:         n1
+Annotations:  flannel.alpha.coreos.com/public-ip: 10.0.2.15
+              k3s.io/node-args:
+                ["server","--disable","traefik","--token","********","--kube-proxy-arg","proxy-m...
+PodCIDR:      10.42.0.0/24
+Name:         n2
+PodCIDR:      10.42.1.0/24
+`;
+  const [first, second] = factsOf("node", describeFormat, text);
+  expect(first.annotations.get("flannel.alpha.coreos.com/public-ip").value).toBe("10.0.2.15");
+  expect(second).toMatchObject({ name: "n2", labels: undefined, podCidrs: [{ line: 7 }] });
+
+  const [k3s] = configsOf(describeFormat, text);
+  expect(k3s).toMatchObject({ component: "k3s", node: "n1", role: "server", whole: false });
+  expect(k3s.settings).toEqual({ disable: "traefik@4" });
+});
+
+test("no format throws on mutated or cut input", () => {
+  const sample = fc.constantFrom(
+    LIST,
+    JSON_LIST,
+    TABLE,
+    DESCRIPTION,
+    'k3s server --a "b" \\\n -c\n',
+  );
+  const insert = fc.constantFrom(
+    "",
+    "\n",
+    "\t",
+    '"',
+    "{",
+    "]",
+    "- ",
+    ": ",
+    "&a ",
+    "*a",
+    "\n...\n",
+    "|",
+  );
+  const edits = fc.array(fc.tuple(fc.nat(2000), fc.nat(40), insert), { maxLength: 6 });
+  const survives = fc.property(sample, edits, (original, changes) => {
+    const text = changes.reduce((sofar, [at, length, added]) => {
+      const start = at % (sofar.length + 1);
+      return sofar.slice(0, start) + added + sofar.slice(start + length);
+    }, original);
+    for (const format of [...kubeFormats, ...configFormats]) {
+      for (const { line } of parseWith(format, text).facts) expect(line).toBeGreaterThan(0);
+    }
+  });
+  fc.assert(survives, { seed: 3, numRuns: 200 });
+});
