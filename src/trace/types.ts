@@ -84,6 +84,8 @@ export interface Path<Proof = Citation> {
   /** Why it ends so, in a sentence. */
   readonly reason: string;
   readonly stop?: Stop;
+  /** When unknown: how it would end if whatever was not captured were as it usually is. */
+  readonly otherwise?: { readonly outcome: Outcome; readonly reason: string; readonly stop?: Stop };
   readonly backend?: string;
   /** The peer address that the backend sees. */
   readonly source?: string;

@@ -1,0 +1,84 @@
+import type { Run, Uncertainty } from "./run.ts";
+
+export interface Bounds {
+  /** How many of a Service's backends, or of any other alternatives, are followed. */
+  readonly width: number;
+  /** How many passes are made in all. */
+  readonly passes: number;
+}
+
+export const FULL_BOUNDS: Bounds = { width: 1000, passes: 3000 };
+
+export interface Branch<Result> {
+  readonly run: Run;
+  readonly result: Result;
+  /** Set when `result` cannot be relied on. It is then what happens in the usual case. */
+  unknown?: Uncertainty;
+}
+
+export interface Exploration<Result> {
+  readonly branches: readonly Branch<Result>[];
+  /** Some of the kernel's choices were beyond the bounds. */
+  readonly sampled: boolean;
+}
+
+export interface Experiment<Result> {
+  /** Makes one pass, answering its first forks from the script and the rest with option 0. */
+  pass(script: readonly number[]): { run: Run; result: Result };
+  /** Results with equal summaries are the same to the user. */
+  summary(result: Result): string;
+}
+
+/**
+ * Follows every fork, depth first. The kernel's choices add branches. A doubt adds none: its other
+ * side is only compared with the usual one, whose branches become unknown if the two differ.
+ */
+export function explore<Result>(
+  experiment: Experiment<Result>,
+  bounds: Bounds,
+): Exploration<Result> {
+  let passesLeft = bounds.passes;
+  let sampled = false;
+
+  function summarise(branches: readonly Branch<Result>[]): string {
+    const summaries = branches.map(({ unknown, result }) => {
+      return unknown ? "unknown" : experiment.summary(result);
+    });
+    return [...new Set(summaries)].sort().join();
+  }
+
+  function settleDoubt(usual: Branch<Result>[], script: number[], width: number): void {
+    if (usual.every((branch) => branch.unknown)) return;
+    if (passesLeft > 0 && summarise(follow([...script, 1], width)) === summarise(usual)) return;
+    for (const branch of usual) branch.unknown ??= branch.run.choices[script.length]?.doubt;
+  }
+
+  function alternatives(script: number[], options: number, width: number): Branch<Result>[] {
+    const branches: Branch<Result>[] = [];
+    for (let option = 1; option < options; option++) {
+      if (option >= width || passesLeft <= 0) {
+        sampled = true;
+        break;
+      }
+      branches.push(...follow([...script, option], width - option));
+    }
+    return branches;
+  }
+
+  function follow(script: readonly number[], width: number): Branch<Result>[] {
+    passesLeft--;
+    const { run, result } = experiment.pass(script);
+    const branches: Branch<Result>[] = [{ run, result, unknown: run.gaps[0] }];
+    const taken = run.choices.map((choice) => choice.taken);
+
+    for (const choice of run.choices.slice(script.length).reverse()) {
+      taken.pop();
+      if (choice.doubt) settleDoubt(branches, taken, width);
+      else branches.push(...alternatives(taken, choice.options, width));
+    }
+    return branches;
+  }
+
+  const branches = follow([], bounds.width);
+  return { branches, sampled };
+}

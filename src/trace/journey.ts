@@ -1,0 +1,164 @@
+import type { Host } from "../model/snapshot.ts";
+import { formatIp } from "../net/ip.ts";
+import { contains } from "../net/prefix.ts";
+import { enterBridge } from "./bridge.ts";
+import { addressesOn, deviceKind, devicesAreWhole, devicesMissing, isCaptured } from "./devices.ts";
+import { type Onward, output, receive } from "./node.ts";
+import { describePacket, scrubbed, sourceOf } from "./packet.ts";
+import type { Place, PodPlace } from "./place.ts";
+import { attachmentOf } from "./pods.ts";
+import { queryFor, routeOut } from "./routing/heading.ts";
+import { bestRoute } from "./routing/tables.ts";
+import { answerFrom, type Run } from "./run.ts";
+import { sendFromSocket } from "./socket.ts";
+import { fromOutside, uncapturedNode } from "./wire/beyond.ts";
+import type { Ingress, TunnelEntry } from "./wire/next.ts";
+import { checkInnerFrame, type Envelope, envelopeFor, tunnelExit } from "./wire/tunnel.ts";
+
+/** A real packet would go round until its time to live ran out. */
+const MOST_HOPS = 12;
+const DEEPEST_TUNNEL = 3;
+/** VXLAN derives its source port from the inner packet. */
+const VXLAN_SOURCE_PORT = 47_654;
+
+/** Carries the run's packet from a place, already entered, to the place whose sockets get it. */
+export function travel(run: Run, from: Place): Place {
+  if (from.kind === "external") return follow(run, fromOutside(run, captured(run, from.via)), 0);
+  if (from.kind === "pod") return follow(run, leavePod(run, from), 0);
+
+  const heading = routeOut(run, from.host, queryFor(run.packet));
+  return follow(run, output(run, from.host, heading), 0);
+}
+
+export function captured(run: Run, host: Host): Host {
+  return isCaptured(host) ? host : uncapturedNode(run, host);
+}
+
+export function follow(run: Run, first: Onward, depth: number): Place {
+  const seen = new Set<string>();
+  let next = first;
+  while (next.kind === "ingress" || next.kind === "tunnel") {
+    next = next.kind === "tunnel" ? crossTunnel(run, next, depth) : arrive(run, next, seen);
+  }
+  if (next.kind === "node") return next;
+
+  run.enter(next);
+  run.aside("arrive", `Receives ${describePacket(run.packet)}.`);
+  if (next.kind === "pod" && sourceOf(run.packet) === next.ip && typeof next.ip === "number") {
+    const text = `The source is the pod's own address, so it discards the packet as forged. A pod that reaches itself through a Service needs masquerading.`;
+    run.fail({ kind: "source-check", cause: "martian", text, evidence: [next.stated] });
+  }
+  return next;
+}
+
+function arrive(run: Run, ingress: Ingress, seen: Set<string>): Onward {
+  const { host, device, fromPod, staysInHop, turnedBack } = ingress;
+  if (!turnedBack) run.packet = scrubbed(run.packet);
+  if (!staysInHop) run.enter({ kind: "node", host });
+
+  const packet = describePacket(run.packet);
+  const visit = `${host.name} ${device} ${packet}`;
+  if (seen.has(visit) || seen.size > MOST_HOPS) {
+    const text = `The packet is back on ${device} of ${host.name}. It goes round in a loop until its time to live runs out.`;
+    const evidence = [bestRoute(host, "main", run.packet.flow.to.ip)];
+    const answer = answerFrom(host, "time-exceeded");
+    run.fail({ kind: "route", cause: "loop", text, evidence, where: { device }, answer });
+  }
+  seen.add(visit);
+
+  run.step("arrive", `Receives ${packet} on ${device}.`, [host.link(device)]);
+  if (!run.inTunnel) run.limitMtu(host.link(device)?.mtu);
+  const onBridge = fromPod && deviceKind(host, device) === "bridge";
+  return onBridge ? enterBridge(run, ingress, fromPod) : receive(run, ingress);
+}
+
+function leavePod(run: Run, pod: PodPlace): Onward {
+  run.assume("Pods have the usual routes, and no firewall of their own.");
+  const { host } = pod;
+  if (!host) {
+    const reason = `The node of pod ${pod.name} was not captured (kubectl get pods -A -o wide).`;
+    return run.giveUp("send", { reason, evidence: [pod.stated] });
+  }
+
+  const attachment = attachmentOf(captured(run, host), pod.ip);
+  if (!attachment) return unattached(run, host, pod);
+  if (attachment.kind === "bridged" && !attachment.gateway) {
+    requireNeighbourly(run, host, pod, attachment.device);
+  }
+  return { kind: "ingress", host, device: attachment.device, fromPod: pod };
+}
+
+function unattached(run: Run, host: Host, pod: PodPlace): never {
+  const opaque = host.facts("link").find((link) => deviceKind(host, link.name) === "opaque");
+  if (opaque) {
+    const reason = `Pods on ${host.name} are connected by eBPF or Open vSwitch (${opaque.name}), which is not modelled.`;
+    return run.giveUp("send", { reason, evidence: [opaque], cause: "not-modelled" });
+  }
+  const reason = `No bridge or route captured on ${host.name} shows how pod ${pod.name} is attached (ip -d addr; ip route show table all).`;
+  return run.giveUp("send", { reason, evidence: [pod.stated] });
+}
+
+/** A bridge without an address in the pod's subnet cannot be the pod's gateway. */
+function requireNeighbourly(run: Run, host: Host, pod: PodPlace, bridge: string): void {
+  if (!devicesAreWhole(host)) run.giveUp("neighbour", devicesMissing(host));
+  const { ip } = run.packet.flow.to;
+  const range = host.node?.podCidrs?.find(({ value }) => contains(value, pod.ip));
+  if (range && contains(range.value, ip)) return;
+
+  run.fail({
+    kind: "neighbour",
+    cause: "no-neighbour",
+    text: `Nobody answers for the pod's gateway: ${bridge} on ${host.name} has no address in the pod's subnet.`,
+    evidence: [...addressesOn(host, bridge), range],
+    where: { device: bridge },
+    answer: { from: pod, error: "host-unreachable" },
+  });
+}
+
+function crossTunnel(run: Run, entry: TunnelEntry, depth: number): Ingress {
+  const { host, device } = entry;
+  const envelope = envelopeFor(run, entry);
+  const { name, remote } = envelope;
+  if (depth >= DEEPEST_TUNNEL) {
+    const text = `The route to the tunnel's peer, ${formatIp(remote.value)}, leads into a tunnel again.`;
+    run.fail({ kind: "tunnel", cause: "loop", text, evidence: [remote], where: { device } });
+  }
+  const text = `${device} wraps it in a second packet (${name}) for the node at ${formatIp(remote.value)}.`;
+  run.step("tunnel", text, [remote]);
+
+  const inner = run.packet;
+  const wasInTunnel = run.inTunnel;
+  run.inTunnel = true;
+  const landing = sendOuterPacket(run, host, envelope, depth);
+  const peer = landing ?? host;
+  const exit = tunnelExit(run, peer, envelope);
+  if (landing) checkInnerFrame(run, exit, envelope);
+
+  run.inTunnel = wasInTunnel;
+  run.packet = inner;
+  return { kind: "ingress", host: peer, device: exit.name, staysInHop: true, turnedBack: !landing };
+}
+
+/** The host that gets the outer packet. None when VXLAN sees that the peer is this very host. */
+function sendOuterPacket(
+  run: Run,
+  host: Host,
+  envelope: Envelope,
+  depth: number,
+): Host | undefined {
+  const { protocol, port, local, remote, overhead } = envelope;
+  const from = { ip: local ?? remote.value, port: port && VXLAN_SOURCE_PORT };
+  const flow = { protocol, from, to: { ip: remote.value, port } };
+  run.packet = { flow, role: "request", mark: run.packet.mark };
+
+  const heading = sendFromSocket(run, host, local !== undefined);
+  if (heading.local && envelope.name === "VXLAN") return undefined;
+  const mtu = host.link(heading.device)?.mtu;
+  run.limitMtu(mtu && mtu - overhead);
+
+  const landing = follow(run, output(run, host, heading), depth + 1);
+  if (landing.kind === "node") return landing.host;
+  const text =
+    "The tunnel's packet was sent to something that is not a node, and is not unwrapped.";
+  return run.fail({ kind: "tunnel", cause: "no-listener", text, evidence: [remote] });
+}

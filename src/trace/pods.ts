@@ -1,0 +1,89 @@
+import { hostsAt } from "../model/addresses.ts";
+import { deviceRole } from "../model/devices.ts";
+import type { Address } from "../model/host-facts.ts";
+import { type Endpoint, type Pod, qualifiedName } from "../model/kube-facts.ts";
+import { sharesHostNetwork } from "../model/pods.ts";
+import { derived, type Host, type Snapshot } from "../model/snapshot.ts";
+import { formatIp, type Ip } from "../net/ip.ts";
+import { bitsOf, contains } from "../net/prefix.ts";
+import { addressesByDevice, addressesOn, deviceKind, portsOf } from "./devices.ts";
+import type { PodPlace } from "./place.ts";
+import { bestRoute } from "./routing/tables.ts";
+
+/** A finished pod keeps its address in the API, but has given up its network. */
+const FINISHED = /^(Succeeded|Failed|Completed|Evicted|ContainerStatusUnknown)$/;
+
+export function usesHostNetwork(snapshot: Snapshot, pod: Pod): boolean {
+  const onNodeAddress = pod.ips?.some(({ value }) => hostsAt(snapshot, value).length > 0);
+  return sharesHostNetwork(pod) || (pod.hostNetwork === undefined && onNodeAddress === true);
+}
+
+export function hasOwnNetwork(snapshot: Snapshot, pod: Pod): boolean {
+  return !FINISHED.test(pod.status?.value ?? "") && !usesHostNetwork(snapshot, pod);
+}
+
+export function podPlace(snapshot: Snapshot, pod: Pod, ip: Ip): PodPlace {
+  const host = pod.node ? snapshot.host(pod.node.value) : hostOfPodRange(snapshot, ip);
+  const stated = pod.ips?.find(({ value }) => value === ip) ?? pod;
+  return { kind: "pod", name: qualifiedName(pod), ip, host, stated };
+}
+
+export function hostOfPodRange(snapshot: Snapshot, ip: Ip): Host | undefined {
+  return snapshot.hosts.find((host) => {
+    return host.node?.podCidrs?.some((range) => contains(range.value, ip));
+  });
+}
+
+const endpointsByAddress = derived((snapshot: Snapshot) => {
+  const byAddress = new Map<Ip, Endpoint>();
+  for (const list of snapshot.facts("endpoints")) {
+    for (const endpoint of list.endpoints) byAddress.set(endpoint.ip, endpoint);
+  }
+  return byAddress;
+});
+
+/** The pod at an address. Where its Pod was not captured, an endpoint will do. */
+export function podAt(snapshot: Snapshot, ip: Ip): PodPlace | undefined {
+  const pods = snapshot.podsAt(ip);
+  const pod = pods.find((candidate) => hasOwnNetwork(snapshot, candidate));
+  if (pod) return podPlace(snapshot, pod, ip);
+  if (pods.length > 0 || hostsAt(snapshot, ip).length > 0) return undefined;
+
+  const endpoint = endpointsByAddress(snapshot).get(ip);
+  if (!endpoint) return undefined;
+  const host = (endpoint.node && snapshot.host(endpoint.node)) || hostOfPodRange(snapshot, ip);
+  if (!host && !endpoint.pod) return undefined;
+  return { kind: "pod", name: endpoint.pod ?? formatIp(ip), ip, host, stated: endpoint };
+}
+
+/** How a pod is wired to its node: by a veth with a route of its own, or as a port of a bridge. */
+export type Attachment =
+  | { readonly kind: "routed"; readonly device: string }
+  | { readonly kind: "bridged"; readonly device: string; readonly gateway?: Address };
+
+const podBridges = derived((host: Host): string[] => {
+  const bridges = [...addressesByDevice(host).keys()].filter((device) => {
+    return deviceKind(host, device) === "bridge";
+  });
+  // Docker's bridge carries pods only under kubenet's forerunner, so it comes last.
+  const rank = (device: string): number =>
+    2 * Number(deviceRole(host, device) === "pod-bridge") + Math.sign(portsOf(host, device).length);
+  return bridges.sort((a, b) => rank(b) - rank(a));
+});
+
+export function attachmentOf(host: Host, ip: Ip): Attachment | undefined {
+  const route = bestRoute(host, "main", ip);
+  const [nextHop] = route?.nextHops ?? [];
+  if (route?.to.length === bitsOf(ip) && nextHop?.device && nextHop.via === undefined) {
+    if (deviceKind(host, nextHop.device) === "veth")
+      return { kind: "routed", device: nextHop.device };
+  }
+
+  for (const device of podBridges(host)) {
+    const gateway = addressesOn(host, device).find((address) => contains(address, ip));
+    if (gateway) return { kind: "bridged", device, gateway };
+  }
+  const inOwnRange = host.node?.podCidrs?.some((range) => contains(range.value, ip));
+  const device = podBridges(host).find((name) => deviceRole(host, name) === "pod-bridge");
+  return inOwnRange && device ? { kind: "bridged", device } : undefined;
+}

@@ -1,0 +1,58 @@
+import { derived, type Snapshot } from "../../model/snapshot.ts";
+import { exploreProbe, toTrace } from "../outcome.ts";
+import { resolveRequest } from "../request.ts";
+import { type Check, type Reachability, type Trace, TraceRequestError } from "../types.ts";
+import { castOf, type Planned, planApiserver, planNodeToNode, planPodToPod } from "./plan.ts";
+import { chooseServices, planDns, planServices } from "./plan-services.ts";
+import { statusOf } from "./status.ts";
+
+const BOUNDS = { width: 6, passes: 48 };
+
+/** The paths that the cluster depends on, one for each class of equivalent paths. */
+export const reachability = derived((snapshot: Snapshot): Reachability => {
+  const cast = castOf(snapshot);
+  if (cast.nodes.length === 0) {
+    const covered = "No path was traced: no Ready node's addresses or routes were captured.";
+    return { checks: [], covered };
+  }
+
+  const services = chooseServices(snapshot);
+  const plans = [
+    ...planApiserver(cast),
+    ...planNodeToNode(cast),
+    ...planPodToPod(cast),
+    ...planDns(cast),
+    ...planServices(cast, services),
+  ];
+  const checks = plans.flatMap((planned) => check(snapshot, planned) ?? []);
+
+  const nodes = snapshot.hosts.filter((host) => host.isNode).length;
+  const covered =
+    checks.length === 0
+      ? "No path was traced: the capture shows no pair of nodes, and no Service with endpoints."
+      : `Traced ${checks.length} paths from ${cast.nodes.length} of ${nodes} nodes, through ${services.length} of ${snapshot.facts("service").length} Services and up to ${BOUNDS.width} backends of each. Left out: nodes that are not Ready or not captured, Services without a cluster IP or ready endpoints, and paths like one that was traced.`;
+  return { checks, covered };
+});
+
+function check(snapshot: Snapshot, planned: Planned): Check | undefined {
+  const { request, restricted: _, ...described } = planned;
+  try {
+    const probe = resolveRequest(snapshot, request);
+    const status = statusOf(planned, exploreProbe(snapshot, probe, BOUNDS).branches);
+
+    // Most traces are never read, and together they would outweigh the rest of the report.
+    let trace: Trace | undefined;
+    return {
+      ...described,
+      status,
+      get trace(): Trace {
+        trace ??= toTrace(request, exploreProbe(snapshot, probe, BOUNDS));
+        return trace;
+      },
+    };
+  } catch (error) {
+    // Names in a paste can be ambiguous, and such a path cannot be asked for.
+    if (error instanceof TraceRequestError) return undefined;
+    throw error;
+  }
+}

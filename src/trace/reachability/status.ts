@@ -1,0 +1,35 @@
+import type { Ending } from "../exchange.ts";
+import type { Branch } from "../explore.ts";
+import type { Check } from "../types.ts";
+import type { Planned } from "./plan.ts";
+
+/** Where Calico, kube-router and Weave enforce NetworkPolicy, and kube-proxy its source ranges. */
+const POLICY_CHAIN =
+  /^(cali-(tw|fw|p[io]|pr[io]|g[io]|[ft]h|[ft]hfw)-|KUBE-(POD-FW-|NWPLCY-|FW-|SOURCE-RANGES-FIREWALL|PROXY-FIREWALL)|WEAVE-NPC|AZURE-NPM|firewall-)/;
+/** Calico's nftables mode prefixes each chain with the table that it stands in for. */
+const TABLE_PREFIX = /^(filter|mangle|raw)-/;
+
+function isIntended(planned: Planned, { halt }: Ending): boolean {
+  const stop = halt?.stop;
+  if (stop?.cause !== "firewall" || stop.inTunnel || stop.onReply) return false;
+  if (POLICY_CHAIN.test((stop.chain ?? "").replace(TABLE_PREFIX, ""))) return true;
+  if (!planned.restricted) return false;
+
+  // Who may call a node is its firewall's business, but what it has let in should get through.
+  const guardsEntry = stop.hook === "input" || stop.hook === "prerouting";
+  return (
+    guardsEntry &&
+    stop.at === (planned.toNode ?? planned.fromNode) &&
+    !/^KUBE-IPVS/.test(stop.chain ?? "")
+  );
+}
+
+/** One branch that certainly fails is enough to call the path broken. */
+export function statusOf(planned: Planned, branches: readonly Branch<Ending>[]): Check["status"] {
+  const failed = branches.filter(
+    ({ unknown, result }) => !unknown && result.outcome !== "delivered",
+  );
+  if (failed.some(({ result }) => !isIntended(planned, result))) return "broken";
+  if (failed.length > 0) return "intended";
+  return branches.some((branch) => branch.unknown) ? "unknown" : "ok";
+}

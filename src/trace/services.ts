@@ -1,0 +1,51 @@
+import { append } from "../model/collections.ts";
+import type { Endpoint, Service, ServicePort } from "../model/kube-facts.ts";
+import { serviceRanges } from "../model/ranges.ts";
+import { derived, type Snapshot } from "../model/snapshot.ts";
+import type { Ip } from "../net/ip.ts";
+import { contains } from "../net/prefix.ts";
+import { type Flow, PROTOCOL } from "./packet.ts";
+
+const serviceIndex = derived((snapshot: Snapshot) => {
+  const byAddress = new Map<Ip, Service[]>();
+  const byNodePort = new Map<number, Service[]>();
+  for (const service of snapshot.facts("service")) {
+    const { clusterIps = [], externalIps = [], ingress = [], ports = [] } = service;
+    for (const { value } of [...clusterIps, ...externalIps, ...ingress]) {
+      append(byAddress, value, service);
+    }
+    for (const { nodePort } of ports) if (nodePort) append(byNodePort, nodePort, service);
+  }
+  return { byAddress, byNodePort };
+});
+
+export function servicesAt(snapshot: Snapshot, ip: Ip): readonly Service[] {
+  return serviceIndex(snapshot).byAddress.get(ip) ?? [];
+}
+
+/** An address that means something only to the service proxy, so that no router knows it. */
+export function isClusterIp(snapshot: Snapshot, ip: Ip): boolean {
+  const assigned = servicesAt(snapshot, ip).some((service) => {
+    return service.clusterIps?.some(({ value }) => value === ip);
+  });
+  return assigned || serviceRanges(snapshot).some((range) => contains(range.value, ip));
+}
+
+/** The Service that the API promises at the flow's destination. */
+export function serviceFor(snapshot: Snapshot, flow: Flow, toNode: boolean): Service | undefined {
+  const { ip, port } = flow.to;
+  const offers = (service: Service, key: "port" | "nodePort"): boolean => {
+    const matches = (offered: ServicePort): boolean =>
+      offered[key] === port && PROTOCOL[offered.protocol] === flow.protocol;
+    return service.ports?.some(matches) ?? false;
+  };
+  const onNodePort = toNode ? (serviceIndex(snapshot).byNodePort.get(port) ?? []) : [];
+  return (
+    servicesAt(snapshot, ip).find((service) => offers(service, "port")) ??
+    onNodePort.find((service) => offers(service, "nodePort"))
+  );
+}
+
+export function readyEndpoints(snapshot: Snapshot, service: Service): Endpoint[] {
+  return snapshot.endpointsOf(service)?.endpoints.filter((endpoint) => endpoint.ready) ?? [];
+}

@@ -1,0 +1,99 @@
+import { hostsAt } from "../../model/addresses.ts";
+import { networkPlugin } from "../../model/cluster.ts";
+import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
+import { formatIp, type Ip } from "../../net/ip.ts";
+import { cardAddresses, deviceKind, facesNetwork, isCaptured } from "../devices.ts";
+import { sourceOf } from "../packet.ts";
+import { hostOfPodRange, podAt } from "../pods.ts";
+import { allowForUnseenProxy } from "../proxy-gaps.ts";
+import type { Heading } from "../routing/heading.ts";
+import { lookUpRoute } from "../routing/lookup.ts";
+import type { Run } from "../run.ts";
+import { isClusterIp } from "../services.ts";
+import type { Ingress, Next } from "./next.ts";
+
+export function uncapturedNode(run: Run, host: Host): never {
+  const reason = `The packet goes on to ${host.name}, whose addresses and routes were not captured (ip -d addr; ip route show table all).`;
+  return run.giveUp("leave", { reason });
+}
+
+/** Whether nodes carry pod traffic to each other themselves, so that no router needs to know how. */
+const routesPodsItself = derived((snapshot: Snapshot): boolean => {
+  const plugin = networkPlugin(snapshot)?.value;
+  if (plugin === "flannel" || plugin === "canal") return true;
+  if (plugin === "cloud") return false;
+
+  return snapshot.hosts.some((host) =>
+    host.facts("route").some(({ to, nextHops: [hop] }) => {
+      if (hop?.via === undefined || !hop.device || to.length === 0) return false;
+      const kind = deviceKind(host, hop.device);
+      const viaNode = hostsAt(snapshot, hop.via).some((holder) => holder.host.isNode);
+      return kind === "vxlan" || kind === "ipip" || viaNode;
+    }),
+  );
+});
+
+/** The packet is with a router or a machine that the capture does not show. */
+export function beyondCapture(run: Run, host: Host, heading: Heading): Next {
+  const { snapshot, origin } = run;
+  const { ip } = run.packet.flow.to;
+  const routed = heading.via !== undefined;
+  if (routed && origin.kind === "external" && origin.ip === ip) return origin;
+
+  const owners = hostsAt(snapshot, ip).filter((holder) => holder.host !== host);
+  const [owner] = owners;
+  if (routed && owner && owners.length === 1) {
+    run.assume("The network between the nodes delivers their packets, and filters nothing.");
+    return arriveFromRouter(run, owner.host, heading, ip);
+  }
+
+  const podHost = podAt(snapshot, ip)?.host ?? hostOfPodRange(snapshot, ip);
+  if (podHost && podHost !== host && !routesPodsItself(snapshot)) {
+    run.assume("The network itself routes each pod's address to its node, as clouds do.");
+    return arriveFromRouter(run, podHost, heading);
+  }
+
+  const isPodAddress = podHost !== undefined && routesPodsItself(snapshot);
+  if (routed && (isPodAddress || isClusterIp(snapshot, ip))) {
+    return lostOutside(run, host, heading, isPodAddress);
+  }
+  const reason = `The packet leaves ${host.name} by ${heading.device} for ${formatIp(ip)}, which is not a machine in the capture.`;
+  return run.giveUp("leave", { reason, evidence: [heading.route] });
+}
+
+function lostOutside(run: Run, host: Host, heading: Heading, isPodAddress: boolean): never {
+  const address = formatIp(run.packet.flow.to.ip);
+  if (!isPodAddress) allowForUnseenProxy(run, host);
+  run.assume("Routers outside the cluster discard packets for pod and Service addresses.");
+
+  const why = isPodAddress
+    ? `${address} is a pod's address, but no route leads to its node`
+    : `${address} is a Service address, but no rule turned it into a backend's`;
+  const text = `${why}, so the packet leaves the cluster by ${heading.device} and is lost.`;
+  const where = { device: heading.device };
+  return run.fail({ kind: "leave", cause: "left-cluster", text, evidence: [heading.route], where });
+}
+
+function arriveFromRouter(run: Run, peer: Host, heading: Heading, address?: Ip): Ingress {
+  if (!isCaptured(peer)) return uncapturedNode(run, peer);
+  if (address !== undefined && !cardAddresses(peer).some(({ ip }) => ip === address)) {
+    const reason = `${formatIp(address)} belongs to ${peer.name} but is on none of its cards, so something outside the capture translates it.`;
+    run.giveUp("leave", { reason });
+  }
+  run.step("leave", `Leaves by ${heading.device}, and the network carries it to ${peer.name}.`);
+  return fromOutside(run, peer);
+}
+
+/** The card on which a packet from another network comes in: the one that would answer it. */
+export function fromOutside(run: Run, host: Host): Ingress {
+  const destination = run.packet.flow.to.ip;
+  const source = sourceOf(run.packet);
+  const cards = cardAddresses(host).filter(({ ip }) => typeof ip === typeof source);
+  const back = lookUpRoute(host, { destination: source, source: destination });
+  const backDevice = back.type === "unicast" ? back.route?.nextHops[0]?.device : undefined;
+
+  const device =
+    cards.find(({ ip }) => ip === destination)?.device ??
+    (backDevice && facesNetwork(host, backDevice) ? backDevice : cards[0]?.device);
+  return device ? { kind: "ingress", host, device } : uncapturedNode(run, host);
+}

@@ -1,0 +1,27 @@
+import type { Host } from "../../model/snapshot.ts";
+import type { Ip } from "../../net/ip.ts";
+import type { ExternalPlace, PodPlace } from "../place.ts";
+
+/** A packet comes in on a device of a node. */
+export interface Ingress {
+  readonly kind: "ingress";
+  readonly host: Host;
+  readonly device: string;
+  /** The pod that sent it, when the device is that pod's bridge or veth. */
+  readonly fromPod?: PodPlace;
+  /** It comes out of a tunnel whose outer packet has already arrived. */
+  readonly staysInHop?: boolean;
+  /** It never left the host, so it keeps its mark and its connection. */
+  readonly turnedBack?: boolean;
+}
+
+/** A packet goes into a tunnel device. */
+export interface TunnelEntry {
+  readonly kind: "tunnel";
+  readonly host: Host;
+  readonly device: string;
+  readonly nextHop: Ip;
+}
+
+/** Where a packet goes when a node is done with it. */
+export type Next = Ingress | TunnelEntry | PodPlace | ExternalPlace;
