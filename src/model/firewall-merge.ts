@@ -1,3 +1,4 @@
+import { groupBy } from "./collections.ts";
 import type { Chain, FirewallBackend, FirewallTable, Spelling } from "./firewall.ts";
 import { defaultBackend } from "./firewall-backend.ts";
 import { describeRule } from "./firewall-describe.ts";
@@ -10,15 +11,13 @@ const MOST_FAITHFUL_FIRST: readonly Spelling[] = ["save", "list", "nft", "terse-
 /** Joins the fragments and spellings of each of one host's tables, so that a rule counts once. */
 export function mergeTables(tables: readonly FirewallTable[]): FirewallTable[] {
   const plainBackend = defaultBackend(tables);
-  const groups = new Map<string, { backend: FirewallBackend; parts: FirewallTable[] }>();
-  for (const table of tables) {
-    const backend = table.backend === "iptables" ? plainBackend : table.backend;
-    const key = `${backend} ${table.family} ${table.name}`;
-    const group = groups.get(key) ?? { backend, parts: [] };
-    group.parts.push(table);
-    groups.set(key, group);
-  }
-  return [...groups.values()].flatMap(({ backend, parts }) => joinTable(backend, parts) ?? []);
+  const backendOf = ({ backend }: FirewallTable): FirewallBackend => {
+    return backend === "iptables" ? plainBackend : backend;
+  };
+  const groups = groupBy(tables, (table) => `${backendOf(table)} ${table.family} ${table.name}`);
+  return [...groups.values()].flatMap((parts) => {
+    return (parts[0] && joinTable(backendOf(parts[0]), parts)) ?? [];
+  });
 }
 
 function byFaithfulness(a: FirewallTable, b: FirewallTable): number {

@@ -1,3 +1,5 @@
+import { formatIpPort } from "../net/port.ts";
+import { uniqueBy } from "./collections.ts";
 import type { Action, Chain, FirewallRule, FirewallTable, Match } from "./firewall.ts";
 import type { Backends, ProgrammedBackend, ServiceName } from "./programmed-types.ts";
 import type { Located } from "./source.ts";
@@ -23,11 +25,13 @@ export function findBackends(
 ): Backends {
   const anyClient = new Walk(table, frontendPort, false);
   anyClient.follow(actions, at, 0);
-  const { backends, whole } = anyClient;
-  if (!anyClient.dependsOnClient) return { backends, whole };
+  const { whole } = anyClient;
+  if (!anyClient.dependsOnClient) return { backends: anyClient.backends, whole };
 
   const outsider = new Walk(table, frontendPort, true);
   outsider.follow(actions, at, 0);
+  // A local endpoint is reached by both kinds of client, perhaps through two rules.
+  const backends = uniqueBy(anyClient.backends, formatIpPort);
   return { backends, whole, externalBackends: outsider.backends };
 }
 
@@ -93,7 +97,8 @@ class Walk {
   private followRules(chain: Chain, depth: number): boolean {
     let translates = false;
     for (const [index, rule] of chain.rules.entries()) {
-      const isForInsiders = onlyFromInside(rule);
+      // The sources that a KUBE-FW chain lets in are loadBalancerSourceRanges, not pods.
+      const isForInsiders = !chain.name.startsWith("KUBE-FW-") && onlyFromInside(rule);
       if (isForInsiders && this.fromOutside) continue;
       if (!this.follow(rule.actions, chain.locate(index), depth)) continue;
       translates = true;

@@ -9,6 +9,7 @@ import type {
   SetElement,
   Value,
 } from "./firewall.ts";
+import { hashFrontend, positionsOf, sameFrontend } from "./programmed-lookup.ts";
 import type { Frontend } from "./programmed-types.ts";
 import type { Located } from "./source.ts";
 
@@ -33,7 +34,8 @@ const FRONTEND_MAPS = [
   "no-endpoint-nodeports",
   "",
 ];
-const PER_SERVICE_CHAIN = /^(KUBE-(SVC|SVL|SEP|EXT|XLB|FW)|service|external|endpoint)-[A-Z0-9]{8}/;
+const PER_SERVICE_CHAIN =
+  /^(KUBE-(SVC|SVL|SEP|EXT|XLB|FW)|service|local|external|endpoint)-[A-Z0-9]{8}/;
 
 function valuesOf(rule: FirewallRule, field: Field): readonly Value[] | undefined {
   for (const match of rule.matches) {
@@ -108,10 +110,10 @@ export function* mapEntries(table: FirewallTable, names = FRONTEND_MAPS): Iterab
   }
 }
 
-/** Finds the entries of one table by frontend, in four bytes for each rule. */
+/** Finds the entries of one table by frontend. */
 export class EntryIndex {
   readonly table: FirewallTable;
-  readonly chains: readonly Chain[];
+  private readonly chains: readonly Chain[];
   private hashes: Int32Array[] | undefined;
 
   constructor(table: FirewallTable) {
@@ -143,9 +145,7 @@ export class EntryIndex {
     const wanted = hashFrontend(frontend);
     for (const [position, hashes] of this.hashes.entries()) {
       const chain = this.chains[position];
-      for (let at = hashes.indexOf(wanted); chain && at >= 0; at = hashes.indexOf(wanted, at + 1)) {
-        yield entryOfRule(this.table, chain, at);
-      }
+      if (chain) yield* positionsOf(hashes, wanted).map((at) => entryOfRule(this.table, chain, at));
     }
   }
 
@@ -156,15 +156,4 @@ export class EntryIndex {
       return element && entryOfElement(this.table, element);
     });
   }
-}
-
-export function sameFrontend(a: Frontend, b: Frontend): boolean {
-  return a.ip === b.ip && a.port === b.port && a.protocol === b.protocol && a.family === b.family;
-}
-
-function hashFrontend(frontend: Frontend | undefined): number {
-  if (!frontend) return 0;
-  const { ip = 0, port } = frontend;
-  const low = typeof ip === "number" ? ip : Number(BigInt.asUintN(32, ip));
-  return (Math.imul(low, 65_537) + port) | 0;
 }

@@ -43,6 +43,8 @@ export interface ProgrammedService extends Located, Backends {
    * Nothing tells who made a virtual server, so it is true of them all.
    */
   readonly byKubeProxy: boolean;
+  /** Every client is sent to this node's endpoints: the Local internal traffic policy. */
+  readonly localOnly?: boolean;
 }
 
 /** A rule or map element with which kube-proxy turns away a frontend that has no endpoints. */
@@ -70,6 +72,9 @@ export interface Programmed {
   refusals(): readonly Refusal[];
   /** Only from tables that are not whole. */
   looseBackends(): readonly LooseBackend[];
-  /** The whole listing or table that has neither a service nor a refusal for this frontend. */
+  /**
+   * The whole listing, chain or map that lacks this frontend. A captured refusal counts as present,
+   * but the nat table alone cannot tell a missing Service from one with no endpoints.
+   */
   provesAbsent(frontend: Frontend, mechanism: Mechanism): Located | undefined;
 }

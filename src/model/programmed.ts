@@ -1,9 +1,9 @@
-import { familyOf } from "../net/ip.ts";
 import type { Chain, FirewallTable } from "./firewall.ts";
-import { type VirtualServer, virtualServerKey } from "./host-facts.ts";
 import { findBackends, serviceNamedIn } from "./programmed-backends.ts";
-import { type Entry, EntryIndex, sameFrontend } from "./programmed-entries.ts";
+import { type Entry, EntryIndex } from "./programmed-entries.ts";
+import { ServerIndex } from "./programmed-ipvs.ts";
 import { looseBackendsOf, mechanismOf, refusalsOf } from "./programmed-labels.ts";
+import { sameFrontend } from "./programmed-lookup.ts";
 import type {
   Frontend,
   LooseBackend,
@@ -16,7 +16,12 @@ import { derived, type Host } from "./snapshot.ts";
 import type { Located } from "./source.ts";
 
 const MECHANISMS: readonly Mechanism[] = ["ipvs", "iptables", "nftables"];
-const KUBE_PROXY_CHAIN = /^(KUBE-(SVC|SVL|EXT|XLB|FW)|service|external)-[A-Z0-9]{8}/;
+/** Where kube-proxy writes its frontends. */
+const HOMES = {
+  iptables: { table: "nat", listing: "firewall-tables" },
+  nftables: { table: "kube-proxy", listing: "nft-tables" },
+} as const;
+const KUBE_PROXY_CHAIN = /^(KUBE-(SVC|SVL|EXT|XLB|FW)|service|local|external)-[A-Z0-9]{8}/;
 
 /** IPVS, iptables and nftables in one form. */
 export const programmedServices: (host: Host) => Programmed = derived(
@@ -27,12 +32,13 @@ class HostProgram implements Programmed {
   private readonly host: Host;
   private readonly tables: readonly FirewallTable[];
   private readonly indexes: readonly EntryIndex[];
-  private serversByPort: Map<number, VirtualServer[]> | undefined;
+  private readonly servers: ServerIndex;
   private knownMechanisms: readonly Mechanism[] | undefined;
   private knownRefusals: readonly Refusal[] | undefined;
 
   constructor(host: Host) {
     this.host = host;
+    this.servers = new ServerIndex(host);
     this.tables = host.facts("firewall-table");
     this.indexes = this.tables
       .filter(({ backend, name }) => backend === "nftables" || name === "nat")
@@ -48,9 +54,7 @@ class HostProgram implements Programmed {
   }
 
   *all(mechanism?: Mechanism): Iterable<ProgrammedService> {
-    if (mechanism === undefined || mechanism === "ipvs") {
-      for (const server of this.host.facts("virtual-server")) yield* serviceOfServer(server);
-    }
+    if (mechanism === undefined || mechanism === "ipvs") yield* this.servers.all();
     for (const index of this.indexes) {
       if (mechanism !== undefined && mechanism !== mechanismOf(index.table)) continue;
       for (const entry of index.all()) yield* serviceOfEntry(index.table, entry);
@@ -61,7 +65,7 @@ class HostProgram implements Programmed {
     const byRules = this.indexes.flatMap((index) => {
       return index.at(frontend).flatMap((entry) => serviceOfEntry(index.table, entry));
     });
-    return [...this.serversAt(frontend).flatMap(serviceOfServer), ...byRules];
+    return [...this.servers.at(frontend), ...byRules];
   }
 
   refusals(): readonly Refusal[] {
@@ -74,60 +78,30 @@ class HostProgram implements Programmed {
   }
 
   provesAbsent(frontend: Frontend, mechanism: Mechanism): Located | undefined {
-    if (mechanism === "ipvs") return this.provesNoServer(frontend);
+    if (mechanism === "ipvs") return this.servers.provesAbsent(frontend);
+    if (this.mayHold(frontend, mechanism)) return undefined;
 
+    const { family } = frontend;
     const tables = this.tables.filter((table) => {
-      return mechanismOf(table) === mechanism && table.family === frontend.family;
+      return mechanismOf(table) === mechanism && table.family === family;
     });
-    const own = tables.filter(
-      ({ name }) => name === (mechanism === "iptables" ? "nat" : "kube-proxy"),
-    );
-    const isRefused = this.refusals().some((refusal) => {
-      return (
-        refusal.mechanism === mechanism &&
-        refusal.frontend &&
-        sameFrontend(refusal.frontend, frontend)
-      );
-    });
-    if (isRefused || this.at(frontend).some((found) => found.mechanism === mechanism))
-      return undefined;
+    const hasLegacy = tables.some(({ backend }) => backend === "iptables-legacy");
+    if (!hasLegacy && tables.some((table) => table.legacyTablesPresent)) return undefined;
 
-    if (own.length > 0)
-      return own.map((table) => wholeDispatch(table, frontend)).reduce((a, b) => b && a);
-    const listed = mechanism === "iptables" ? "firewall-tables" : "nft-tables";
-    return this.host.listing(listed, { family: frontend.family });
+    const { table: name, listing } = HOMES[mechanism];
+    const proofs = tables
+      .filter((table) => table.name === name)
+      .map((table) => wholeDispatch(table, frontend));
+    if (proofs.length === 0) return this.host.listing(listing, { family });
+    return proofs.includes(undefined) ? undefined : proofs[0];
   }
 
-  private provesNoServer(frontend: Frontend): Located | undefined {
-    const { protocol, ip, port, family } = frontend;
-    if (ip === undefined) {
-      const isServed = this.serversOnPort(port).some(({ match }) => {
-        return "ip" in match && match.protocol === protocol && familyOf(match.ip) === family;
-      });
-      return isServed ? undefined : this.host.listing("virtual-servers", { family });
-    }
-    if (this.serversAt(frontend).length > 0) return undefined;
-    const virtualServer = virtualServerKey({ protocol, ip, port });
-    return this.host.listing("virtual-servers", { family, virtualServer });
-  }
-
-  private serversAt({ protocol, ip, port }: Frontend): VirtualServer[] {
-    return this.serversOnPort(port).filter(({ match }) => {
-      return "ip" in match && match.ip === ip && match.protocol === protocol;
+  private mayHold(frontend: Frontend, mechanism: Mechanism): boolean {
+    if (this.at(frontend).some((service) => service.mechanism === mechanism)) return true;
+    return this.refusals().some((refusal) => {
+      const mayMatch = !refusal.frontend || sameFrontend(refusal.frontend, frontend);
+      return refusal.mechanism === mechanism && mayMatch;
     });
-  }
-
-  private serversOnPort(port: number): readonly VirtualServer[] {
-    if (!this.serversByPort) {
-      this.serversByPort = new Map();
-      for (const server of this.host.facts("virtual-server")) {
-        if (!("port" in server.match)) continue;
-        const servers = this.serversByPort.get(server.match.port) ?? [];
-        servers.push(server);
-        this.serversByPort.set(server.match.port, servers);
-      }
-    }
-    return this.serversByPort.get(port) ?? [];
   }
 }
 
@@ -150,19 +124,6 @@ const isLegible = derived((chain: Chain) => {
   );
 });
 
-function serviceOfServer(server: VirtualServer): ProgrammedService[] {
-  const { source, line, match, whole } = server;
-  if ("mark" in match) return [];
-  const frontend = {
-    protocol: match.protocol,
-    family: familyOf(match.ip),
-    ip: match.ip,
-    port: match.port,
-  };
-  const backends = server.realServers;
-  return [{ source, line, mechanism: "ipvs", frontend, backends, whole, byKubeProxy: true }];
-}
-
 function serviceOfEntry(table: FirewallTable, entry: Entry): ProgrammedService[] {
   const { source, line, frontend, actions, comment } = entry;
   const target = actions.find((action) => "chain" in action)?.chain ?? "";
@@ -172,5 +133,6 @@ function serviceOfEntry(table: FirewallTable, entry: Entry): ProgrammedService[]
 
   const service = serviceNamedIn(comment) ?? serviceNamedIn(target);
   const mechanism = mechanismOf(table);
-  return [{ source, line, mechanism, frontend, byKubeProxy, service, ...backends }];
+  const localOnly = target.startsWith("KUBE-SVL-") || target.startsWith("local-");
+  return [{ source, line, mechanism, frontend, byKubeProxy, localOnly, service, ...backends }];
 }

@@ -2,13 +2,14 @@ import type { FirewallBackend } from "../../../model/firewall.ts";
 import type { Family } from "../../../net/ip.ts";
 
 export interface IptablesCommand {
-  readonly prints: "save" | "rules" | "list";
+  /** Undefined when it changes rules, or was guessed from a file's name. */
+  readonly prints?: "save" | "rules" | "list";
   readonly family: Family;
   readonly backend: FirewallBackend;
-  /** Undefined when every table is saved. */
   readonly table?: string;
-  /** The chain, and perhaps the number of a rule in it, that the output is narrowed to. */
-  readonly operands: readonly string[];
+  readonly chain?: string;
+  readonly narrowedTo: "table" | "chain" | "rule";
+  readonly savesAll: boolean;
 }
 
 const PROGRAM = /^ip(6?)tables(?:-(legacy|nft))?(-save)?$/;
@@ -18,18 +19,34 @@ const LONG_OPTIONS = new Map([
   ["--table", "-t"],
 ]);
 
-/** Undefined for a command that prints no rules. */
 export function parseCommand(words: readonly string[] = []): IptablesCommand | undefined {
   const program = PROGRAM.exec(words[0] ?? "");
   if (!program) return undefined;
 
   const { flags, table, operands } = readArguments(words.slice(1));
-  const family = program[1] ? 6 : 4;
-  const backend = program[2] ? namedBackend(program[2]) : "iptables";
-  if (program[3]) return { prints: "save", family, backend, table, operands: [] };
-  if (!flags.includes("S") && !flags.includes("L")) return undefined;
-  const prints = flags.includes("S") ? "rules" : "list";
-  return { prints, family, backend, table: table ?? "filter", operands };
+  const prints = printed(program[3] !== undefined, flags);
+  const defaultTable = prints === "rules" || prints === "list" ? "filter" : undefined;
+  const chainOrTable = operands.length > 0 ? "chain" : "table";
+  return {
+    prints,
+    family: program[1] ? 6 : 4,
+    backend: program[2] ? namedBackend(program[2]) : "iptables",
+    table: isVariable(table) ? undefined : (table ?? defaultTable),
+    chain: isVariable(operands[0]) ? undefined : operands[0],
+    narrowedTo: operands.length > 1 ? "rule" : chainOrTable,
+    savesAll: prints === "save" && table === undefined,
+  };
+}
+
+/** A shell loop leaves its variable in the command. */
+function isVariable(word: string | undefined): boolean {
+  return word?.includes("$") ?? false;
+}
+
+function printed(saves: boolean, flags: string): IptablesCommand["prints"] {
+  if (saves) return "save";
+  if (flags.includes("S")) return "rules";
+  return flags.includes("L") ? "list" : undefined;
 }
 
 function namedBackend(suffix: string): FirewallBackend {

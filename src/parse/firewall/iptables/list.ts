@@ -104,7 +104,7 @@ class ListParser implements LineParser {
     const name = command?.table ?? tableOfRule("", row.target) ?? "filter";
     const table = this.looseRows.get(name) ?? this.dump.open(name, line);
     this.looseRows.set(name, table);
-    const index = table.builder.chain(command?.operands[0] ?? UNNAMED_CHAIN, line);
+    const index = table.builder.chain(command?.chain ?? UNNAMED_CHAIN, line);
     return { table, index, rows: 0, intact: false };
   }
 
@@ -115,7 +115,9 @@ class ListParser implements LineParser {
     const has = (chain: string): boolean => table.builder.has(chain);
     table.name ||= tableOfBuiltIns(has) ?? this.likelyTable ?? "filter";
     const isComplete = this.context.source.completeness === "complete";
-    table.whole = isComplete && hasEveryBuiltIn(table.name, has) && table.builder.allWhole();
+    const listsTable = (this.dump.command?.narrowedTo ?? "table") === "table";
+    table.whole =
+      isComplete && listsTable && hasEveryBuiltIn(table.name, has) && table.builder.allWhole();
     this.table = undefined;
     this.likelyTable = undefined;
   }

@@ -1,5 +1,6 @@
-import type { LineParser, ParseContext } from "../../format.ts";
+import type { ParseContext } from "../../format.ts";
 import { isContiguous, markTruncated } from "../extent.ts";
+import type { CuttableParser } from "../last-line.ts";
 import { Dump, isLegacyWarning, type PendingTable, parsePolicy } from "./dump.ts";
 import { parseIptablesRule } from "./rule.ts";
 import { parseSaveHeader } from "./save-header.ts";
@@ -15,7 +16,8 @@ const TARGET = /(?:^| )-[jg] (\S+)/;
 const LINE_NUMBER = /^\d+[:-](?=-[APN] |[:*[#]|COMMIT)/;
 
 export function withoutLineNumber(line: string): string {
-  return line.trim().replace(LINE_NUMBER, "");
+  const trimmed = line.trim();
+  return LINE_NUMBER.test(trimmed) ? trimmed.replace(LINE_NUMBER, "") : trimmed;
 }
 
 export function isSaveLine(line: string): boolean {
@@ -26,7 +28,7 @@ export function isSaveLine(line: string): boolean {
 }
 
 /** Reads `iptables-save` and `iptables -S`, which spell rules alike, and fragments of both. */
-export class SaveParser implements LineParser {
+export class SaveParser implements CuttableParser {
   private readonly context: ParseContext;
   private readonly dump: Dump;
   /** The table whose `*name` line or `-P` lines were seen, until it ends. */
@@ -37,9 +39,7 @@ export class SaveParser implements LineParser {
   /** The chain of the last rule. A chain's rules come together, so the next chain ends it. */
   private run: { name: string; table: PendingTable; chain: number } | undefined;
   private readonly fragments = new Map<string, PendingTable>();
-  /** Each line waits for the next, because the last may have been cut. */
-  private held = "";
-  private heldNumber = 0;
+  private lineNumber = 0;
 
   constructor(context: ParseContext) {
     this.context = context;
@@ -47,55 +47,38 @@ export class SaveParser implements LineParser {
   }
 
   line(text: string, number: number): void {
-    this.release();
-    this.held = text;
-    this.heldNumber = number;
+    const line = withoutLineNumber(text);
+    this.lineNumber = number;
+    if (line === "" || this.readRule(line) || this.readStructure(line)) return;
+
+    this.context.notice(number, "Not understood as a line of iptables rules");
+    this.gap();
   }
 
   gap(): void {
-    this.release();
-    this.lose();
+    this.intact = false;
+    markTruncated(this.context);
   }
 
-  end(unterminated: boolean): void {
-    if (unterminated && this.heldLineIsCut()) {
-      this.context.notice(this.heldNumber, "This rule may have been cut short, and was left out");
-      this.held = "";
-      this.lose();
-    }
-    this.release();
+  end(): void {
     this.endOpenTable();
     this.dump.emit("save", parseIptablesRule);
     this.emitListings();
   }
 
-  private heldLineIsCut(): boolean {
-    const line = this.held.trim();
-    if (!RULE.test(line)) return false;
-    return (this.intact && this.openedBy === "heading") || !TARGET.test(line);
-  }
-
-  private lose(): void {
-    this.intact = false;
-    markTruncated(this.context);
-  }
-
-  private release(): void {
-    const line = this.held.startsWith("-A") ? this.held.trimEnd() : withoutLineNumber(this.held);
-    this.held = "";
-    if (line === "" || this.readRule(line) || this.readStructure(line)) return;
-
-    this.context.notice(this.heldNumber, "Not understood as a line of iptables rules");
-    this.lose();
+  isCutWithin(lastLine: string): boolean {
+    const awaitsCommit = this.intact && this.openedBy === "heading";
+    return RULE.test(lastLine) && (awaitsCommit || !TARGET.test(lastLine));
   }
 
   private readRule(line: string): boolean {
-    const [start, savedPackets, name] = RULE.exec(line) ?? [];
-    if (start === undefined || name === undefined) return false;
+    const found = RULE.exec(line);
+    if (!found) return false;
 
-    let rule = line.slice(start.length);
+    const name = found[2] ?? "";
+    let rule = line.slice(found[0].length);
     if (rule !== "" && !rule.startsWith("-") && !rule.startsWith("!")) return false;
-    let packets = savedPackets;
+    let packets = found[1];
     if (this.openedBy === "declaration" || !this.open) {
       packets ??= LISTED_COUNTERS.exec(rule)?.[1];
       rule = rule.replace(LISTED_COUNTERS, "");
@@ -103,7 +86,7 @@ export class SaveParser implements LineParser {
 
     const table = this.tableFor(name, rule);
     const chain = this.enterChain(table, name);
-    table.builder.rule(chain, rule, this.heldNumber, packets ? Number(packets) : undefined);
+    table.builder.rule(chain, rule, this.lineNumber, packets ? Number(packets) : undefined);
     this.dump.noteAddresses(table, rule);
     return true;
   }
@@ -113,7 +96,7 @@ export class SaveParser implements LineParser {
     if (run?.name === name && run.table === table) return run.chain;
 
     if (run?.table === table && this.intact) table.builder.setWhole(run.chain, true);
-    const chain = table.builder.chain(name, this.heldNumber);
+    const chain = table.builder.chain(name, this.lineNumber);
     table.builder.setWhole(chain, false);
     this.run = { name, table, chain };
     return chain;
@@ -130,7 +113,7 @@ export class SaveParser implements LineParser {
   }
 
   private fragment(name: string): PendingTable {
-    const table = this.fragments.get(name) ?? this.dump.open(name, this.heldNumber);
+    const table = this.fragments.get(name) ?? this.dump.open(name, this.lineNumber);
     this.fragments.set(name, table);
     return table;
   }
@@ -154,7 +137,7 @@ export class SaveParser implements LineParser {
     }
 
     const { builder } = this.open ?? this.tableFor(name, "");
-    const chain = builder.chain(name, this.heldNumber);
+    const chain = builder.chain(name, this.lineNumber);
     if (!parsePolicy(policy)) return;
     const policyPackets = packets === undefined ? undefined : Number(packets);
     builder.describe(chain, { policy: parsePolicy(policy), policyPackets });
@@ -162,7 +145,7 @@ export class SaveParser implements LineParser {
 
   private startTable(name: string, openedBy: "heading" | "declaration"): void {
     this.endOpenTable();
-    this.open = this.dump.open(name, this.heldNumber);
+    this.open = this.dump.open(name, this.lineNumber);
     this.openedBy = openedBy;
     this.intact = isContiguous(this.context.source);
     this.run = undefined;
@@ -191,9 +174,9 @@ export class SaveParser implements LineParser {
     table.name ||= tableOfBuiltIns(has) ?? tableOfRule(this.run?.name ?? "", "") ?? "filter";
     if (!this.intact || this.context.source.completeness !== "complete") return;
 
-    const [chain, ruleNumber] = this.dump.command?.operands ?? [];
-    if (chain === undefined) table.whole = hasEveryBuiltIn(table.name, has);
-    else if (!ruleNumber) table.builder.setWhole(table.builder.chain(chain, table.line), true);
+    const narrowedTo = this.dump.command?.narrowedTo ?? "table";
+    if (narrowedTo === "table") table.whole = hasEveryBuiltIn(table.name, has);
+    if (narrowedTo === "chain") table.builder.setAllWhole();
   }
 
   private readComment(line: string): void {
@@ -212,7 +195,7 @@ export class SaveParser implements LineParser {
     const { command, tables } = this.dump;
     const { source } = this.context;
     // Without a command, a single table may have been picked with -t.
-    const savesAll = command ? command.table === undefined : tables.length > 1;
+    const savesAll = command?.prints ? command.savesAll : tables.length > 1;
     if (!savesAll || this.openedBy !== "heading" || !tables.every(({ whole }) => whole)) return;
     if (source.completeness !== "complete") return;
 

@@ -1,7 +1,7 @@
 import type { Format } from "../../format.ts";
 import { fileName } from "../extent.ts";
+import { withoutCutLine } from "../last-line.ts";
 import { parseCommand } from "./command.ts";
-import { isLegacyWarning } from "./dump.ts";
 import { parseSaveHeader } from "./save-header.ts";
 import { isSaveLine, SaveParser, withoutLineNumber } from "./save-parser.ts";
 
@@ -21,7 +21,7 @@ export const iptablesSave: Format = {
   starts(text, following) {
     const line = withoutLineNumber(text);
     if (parseSaveHeader(line) || OPENINGS.some((opening) => opening.test(line))) return true;
-    const mayOpen = isLegacyWarning(line) || /^-N \S+$/.test(line);
+    const mayOpen = COMMENT.test(line) || /^-N \S+$/.test(line);
     const next = following[0]?.trim() ?? "";
     return mayOpen && (isSaveLine(next) || COMMENT.test(next));
   },
@@ -29,5 +29,5 @@ export const iptablesSave: Format = {
     const line = withoutLineNumber(text);
     return isSaveLine(line) || COMMENT.test(line);
   },
-  open: (context) => new SaveParser(context),
+  open: (context) => withoutCutLine(new SaveParser(context), context),
 };

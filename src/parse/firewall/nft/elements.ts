@@ -12,7 +12,7 @@ export function takeVerdict(tokens: Tokens): Action | undefined {
     tokens.next();
     return { type };
   }
-  if ((type !== "jump" && type !== "goto") || tokens.peek(1) === "") return undefined;
+  if ((type !== "jump" && type !== "goto") || ["", "{"].includes(tokens.peek(1))) return undefined;
   tokens.next();
   return { type, chain: unquoted(tokens.next()) };
 }

@@ -1,5 +1,6 @@
 import type { Format } from "../../format.ts";
 import { fileName } from "../extent.ts";
+import { withoutCutLine } from "../last-line.ts";
 import { BLOCK, cleanLine, looksLikeMapElement, looksLikeRule, TABLE } from "./lines.ts";
 import { NftParser } from "./parser.ts";
 
@@ -32,5 +33,5 @@ export const nft: Format = {
     if ([TABLE, BLOCK, WARNING, SETTING].some((form) => form.test(line))) return true;
     return ELEMENTS_LINE.test(line) && (line.endsWith(",") || line.endsWith("}"));
   },
-  open: (context) => new NftParser(context),
+  open: (context) => withoutCutLine(new NftParser(context), context),
 };

@@ -1,6 +1,7 @@
 import { UNNAMED_CHAIN } from "../../../model/firewall.ts";
-import { detach, type LineParser, type ParseContext } from "../../format.ts";
+import { detach, type ParseContext } from "../../format.ts";
 import { isContiguous, markTruncated } from "../extent.ts";
+import type { CuttableParser } from "../last-line.ts";
 import { type FirewallStore, storeOf } from "../storage/store.ts";
 import { TableBuilder } from "../storage/table-builder.ts";
 import {
@@ -12,7 +13,14 @@ import {
   TABLE,
   withoutCounter,
 } from "./lines.ts";
-import { buildTable, type PendingSet, type PendingTable, parseBase } from "./table.ts";
+import {
+  addSet,
+  buildTable,
+  guessTable,
+  type PendingSet,
+  type PendingTable,
+  parseBase,
+} from "./table.ts";
 import { unquoted } from "./tokens.ts";
 
 type Block =
@@ -24,7 +32,7 @@ const ELEMENTS = "elements = {";
 const SET_SETTING = /^(flags|size|timeout|gc-interval|policy|comment|auto-merge|counter|limit)\b/;
 const LISTED_PARTS = new Set(["chain", "chains", "set", "sets", "map", "maps", "tables"]);
 
-export class NftParser implements LineParser {
+export class NftParser implements CuttableParser {
   private readonly context: ParseContext;
   private readonly store: FirewallStore;
   /** What follows `list` in the command: ruleset, or table ip nat, and so on. */
@@ -33,7 +41,9 @@ export class NftParser implements LineParser {
   private block: Block | undefined;
   private tableIntact = false;
   private blockIntact = false;
-  private blocks = 0;
+  /** Depth within `jump {`, a chain written in place, whose rules are not read. */
+  private nesting = 0;
+  private readonly tables: PendingTable[] = [];
 
   constructor(context: ParseContext) {
     const command = context.source.command?.flatMap((word) => word.split(" ")) ?? [];
@@ -45,6 +55,10 @@ export class NftParser implements LineParser {
   line(text: string, number: number): void {
     const line = cleanLine(text);
     if (line === "" || (line.startsWith("# Warning") && this.block?.kind !== "chain")) return;
+    if (this.nesting > 0) {
+      this.nesting += Number(line.endsWith("{")) - Number(line === "}");
+      return;
+    }
     if (this.readStructure(line, number) || this.readContent(line, number)) return;
 
     this.context.notice(number, "Not understood as a line of nft's output");
@@ -62,11 +76,17 @@ export class NftParser implements LineParser {
   end(): void {
     const { source } = this.context;
     this.abandonTable();
+    for (const table of this.tables) this.emitTable(table);
+
     const [what, family] = this.listed;
     if (what !== "ruleset" || source.completeness !== "complete") return;
     if (family !== undefined && family !== "ip" && family !== "ip6") return;
     const scope = family === undefined ? {} : ({ family: family === "ip" ? 4 : 6 } as const);
     this.context.emit({ kind: "listing", of: "nft-tables", scope, source, line: source.line });
+  }
+
+  isCutWithin(lastLine: string): boolean {
+    return this.tableIntact && this.block !== undefined && lastLine !== "}" && lastLine !== "";
   }
 
   private readStructure(line: string, number: number): boolean {
@@ -96,29 +116,23 @@ export class NftParser implements LineParser {
       sets: [],
       whole: false,
       native: false,
+      blocks: 0,
     };
-    this.blocks = 0;
+    this.tables.push(this.table);
     return this.table;
   }
 
-  /** A fragment has lost its table's line. The command or kube-proxy's names may stand in. */
   private tableFor(text: string, line: number): PendingTable {
     if (this.table) return this.table;
-    const operands = this.listed[0] === "ruleset" ? [] : this.listed.slice(1);
-    const [family = /\bip6 |::/.test(text) ? "ip6" : "ip", name] = /^(ip6?|inet)$/.test(
-      operands[0] ?? "",
-    )
-      ? operands
-      : [undefined, ...operands];
-    const isKubeProxy = /\b(service|external|endpoint)-[A-Z2-7]{8}-/.test(text);
-    return this.openTable(family, name ?? (isKubeProxy ? "kube-proxy" : ""), line);
+    const { family, name } = guessTable(this.listed, text);
+    return this.openTable(family, name, line);
   }
 
   private openBlock(kind: string, name: string, line: number): void {
     if (this.block) this.tableIntact = false;
     const table = this.tableFor(name, line);
     this.blockIntact = isContiguous(this.context.source);
-    this.blocks++;
+    table.blocks++;
 
     if (kind === "chain") {
       this.block = { kind, name, index: table.builder.chain(name, line) };
@@ -137,10 +151,8 @@ export class NftParser implements LineParser {
     // In a fragment, a stray brace may close a block whose first line was not shown.
     if (block || !table || !this.tableIntact) return;
 
-    // `nft list chain` prints its table's braces too, so without a command one block proves little.
-    const [what] = this.listed;
-    table.whole = what ? !LISTED_PARTS.has(what) : this.blocks !== 1 && table.builder.allWhole();
-    this.emitTable(table);
+    table.whole = !LISTED_PARTS.has(this.listed[0] ?? "");
+    this.leaveTable();
   }
 
   private hidesElements(): boolean {
@@ -157,17 +169,29 @@ export class NftParser implements LineParser {
       );
     }
     markTruncated(this.context);
-    this.emitTable(this.table);
+    this.leaveTable();
   }
 
-  private emitTable(pending: PendingTable): void {
-    const table = buildTable(pending, this.context.source, this.store);
-    if (table) this.context.emit(table);
-    else
-      this.context.notice(pending.line, `Tables of the ${pending.family} family are not modelled`);
+  private leaveTable(): void {
     this.table = undefined;
     this.block = undefined;
     this.tableIntact = false;
+  }
+
+  private emitTable(pending: PendingTable): void {
+    const { family, name, line } = pending;
+    // `nft list chain` prints its table's braces too, so one block with no command proves little.
+    const mayBeOnePart = this.listed.length === 0 && pending.blocks === 1;
+    if (
+      mayBeOnePart &&
+      [this.tables[0], this.tables.at(-1)].every((table) => table?.name === name)
+    ) {
+      pending.whole = false;
+    }
+
+    const table = buildTable(pending, this.context.source, this.store);
+    if (table) this.context.emit(table);
+    else this.context.notice(line, `Tables of the ${family} family are not modelled`);
   }
 
   private readContent(line: string, number: number): boolean {
@@ -191,6 +215,10 @@ export class NftParser implements LineParser {
       else this.context.notice(number, "This hook is not modelled");
       table.native ||= chain.name !== details?.base?.hook.toUpperCase();
       return;
+    }
+    if (line.endsWith("{")) {
+      this.nesting = 1;
+      this.context.notice(number, "A chain written within a rule is not modelled");
     }
     const { text, packets } = withoutCounter(line);
     table.builder.rule(chain.index, text, number, packets);
@@ -235,11 +263,4 @@ export class NftParser implements LineParser {
     }
     return true;
   }
-}
-
-function addSet(table: PendingTable, name: string, line: number): PendingSet {
-  const set = { name: detach(name), line, type: "", whole: false, texts: [], lines: [] };
-  table.sets.push(set);
-  table.native = true;
-  return set;
 }

@@ -21,14 +21,16 @@ export type Dialect = "nft" | "nft-inet" | "iptables-nft";
 const TCP = 6;
 const LOG_OPTIONS = new Set(["prefix", "level", "group", "snaplen", "queue-threshold", "flags"]);
 const HARMLESS_MATCHES = new Set(["comment", "nfacct"]);
-/** Reading resumes at one of these after something that is not understood. */
-const LANDMARKS = new Set(
-  "accept drop return jump goto reject masquerade dnat snat redirect notrack counter comment log"
-    .concat(" ip ip6 tcp udp meta ct iifname oifname fib xt")
-    .split(" "),
-);
+/** After something that is not understood, reading resumes at a statement or a header's field. */
+const STATEMENTS = new Set([
+  ...["accept", "drop", "return", "jump", "goto", "reject", "masquerade", "dnat", "snat"],
+  ...["redirect", "notrack", "counter", "comment", "log", "xt"],
+]);
+const HEADERS = new Set(["ip", "ip6", "tcp", "udp", "meta", "ct", "iifname", "oifname", "fib"]);
+/** A field after one of these belongs to the same expression. */
+const OPERATORS = new Set([".", "to", "set", "original", "reply", "dnat", "snat", "jhash"]);
 const CHANGES_PACKET =
-  /^(dnat|snat|redirect|tproxy|queue|synproxy|fwd|dup|xt target)\b| (set|v?map) /;
+  /^(dnat|snat|redirect|tproxy|queue|jump|goto|synproxy|fwd|dup|xt target)\b| (set|v?map) /;
 
 export function parseNftRule(text: string, dialect: Dialect): FirewallRule {
   return new RuleReader(text, dialect).read();
@@ -167,7 +169,11 @@ class RuleReader {
   private skipUnknown(start: number): void {
     const { tokens } = this;
     tokens.position = start + 1;
-    if (tokens.take("status")) tokens.separated(",");
+    // The names of a connection's states are also the names of statements.
+    if (tokens.take("status")) {
+      tokens.take("!");
+      tokens.separated(",");
+    }
     while (!tokens.done && !this.atLandmark()) tokens.skip();
 
     const what = tokens.since(start);
@@ -176,8 +182,8 @@ class RuleReader {
   }
 
   private atLandmark(): boolean {
-    const continuesExpression = [".", "to", "set", "original", "reply", "dnat", "snat", "jhash"];
-    return LANDMARKS.has(this.tokens.peek()) && !continuesExpression.includes(this.tokens.peek(-1));
+    const token = this.tokens.peek();
+    return STATEMENTS.has(token) || (HEADERS.has(token) && !OPERATORS.has(this.tokens.peek(-1)));
   }
 
   private implyFamily(family: number | undefined): void {

@@ -1,8 +1,14 @@
-import type { Chain, FirewallSet, FirewallTable } from "../../../model/firewall.ts";
+import type { Chain, FirewallRule, FirewallSet, FirewallTable } from "../../../model/firewall.ts";
 import type { Source } from "../../../model/source.ts";
 import type { Family } from "../../../net/ip.ts";
+import { detach } from "../../format.ts";
 import { HOOKS, isIptablesTable } from "../iptables/tables.ts";
-import { type CollectedEntries, ElementSet, storedEntries } from "../storage/element-set.ts";
+import {
+  type CollectedEntries,
+  ElementSet,
+  type Entry,
+  storedEntries,
+} from "../storage/element-set.ts";
 import type { FirewallStore } from "../storage/store.ts";
 import type { ChainDetails } from "../storage/stored-table.ts";
 import type { TableBuilder } from "../storage/table-builder.ts";
@@ -29,6 +35,28 @@ export interface PendingTable {
   whole: boolean;
   /** It holds something that iptables-nft never writes. */
   native: boolean;
+  /** The number of its chains, sets and other objects. */
+  blocks: number;
+}
+
+export function addSet(table: PendingTable, name: string, line: number): PendingSet {
+  const set = { name: detach(name), line, type: "", whole: false, texts: [], lines: [] };
+  table.sets.push(set);
+  table.native = true;
+  return set;
+}
+
+/** For a fragment that has lost its table's line. `listed` is what follows `nft list`. */
+export function guessTable(
+  listed: readonly string[],
+  text: string,
+): { family: string; name: string } {
+  const [what, first = "", second = ""] = listed;
+  if (what !== "ruleset" && first !== "") {
+    return FAMILIES.has(first) ? { family: first, name: second } : { family: "ip", name: first };
+  }
+  const isKubeProxy = /\b(service|local|external|endpoint)-[A-Z0-9]{8}-/.test(text);
+  return { family: /\bip6 |::/.test(text) ? "ip6" : "ip", name: isKubeProxy ? "kube-proxy" : "" };
 }
 
 const FAMILIES = new Map<string, Family | "both">([
@@ -57,11 +85,11 @@ export function buildTable(
 }
 
 // These two stand apart so that the functions which the store keeps hold no pending table alive.
-function ruleParser(dialect: Dialect): (text: string) => ReturnType<typeof parseNftRule> {
+function ruleParser(dialect: Dialect): (text: string) => FirewallRule {
   return (text) => parseNftRule(text, dialect);
 }
 
-function entryParser(type: string): (text: string) => ReturnType<typeof takeEntry> {
+function entryParser(type: string): (text: string) => Entry {
   const parsers = type === "" ? [] : parsersOfType(new Tokens(type));
   return (text) => takeEntry(new Tokens(text), parsers);
 }

@@ -44,6 +44,10 @@ export class TableBuilder {
     this.wholeChains[chain] = Number(whole);
   }
 
+  setAllWhole(): void {
+    this.wholeChains.fill(1);
+  }
+
   allWhole(): boolean {
     return !this.wholeChains.includes(0);
   }

@@ -5,7 +5,7 @@ const MOST_BYTES_PER_CHARACTER = 3;
 const EMPTY = 0;
 
 const encoder = new TextEncoder();
-const decoder = new TextDecoder();
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 /**
  * Stores each distinct text once, as UTF-8 outside the JavaScript heap, and numbers it from 1.

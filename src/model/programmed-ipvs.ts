@@ -1,0 +1,59 @@
+import { familyOf } from "../net/ip.ts";
+import { type VirtualServer, virtualServerKey } from "./host-facts.ts";
+import { hashFrontend, positionsOf, sameFrontend } from "./programmed-lookup.ts";
+import type { Frontend, ProgrammedService } from "./programmed-types.ts";
+import type { Host } from "./snapshot.ts";
+import type { Located } from "./source.ts";
+
+/** A host's virtual servers, by frontend. */
+export class ServerIndex {
+  private readonly host: Host;
+  private readonly servers: readonly VirtualServer[];
+  private readonly hashes: Int32Array;
+  private readonly ports: Int32Array;
+
+  constructor(host: Host) {
+    this.host = host;
+    this.servers = host.facts("virtual-server").filter(({ configuredOnly }) => !configuredOnly);
+    this.hashes = Int32Array.from(this.servers, (server) => hashFrontend(frontendOf(server)));
+    this.ports = Int32Array.from(this.servers, (server) => frontendOf(server)?.port ?? 0);
+  }
+
+  *all(): Iterable<ProgrammedService> {
+    for (const server of this.servers) yield* serviceOf(server);
+  }
+
+  at(frontend: Frontend): ProgrammedService[] {
+    const candidates = this.servicesAt(positionsOf(this.hashes, hashFrontend(frontend)));
+    return candidates.filter((service) => sameFrontend(service.frontend, frontend));
+  }
+
+  provesAbsent(frontend: Frontend): Located | undefined {
+    const { protocol, ip, port, family } = frontend;
+    if (ip === undefined) {
+      const isServed = this.servicesAt(positionsOf(this.ports, port)).some((service) => {
+        return sameFrontend({ ...service.frontend, ip }, frontend);
+      });
+      return isServed ? undefined : this.host.listing("virtual-servers", { family });
+    }
+    if (this.at(frontend).length > 0) return undefined;
+    const virtualServer = virtualServerKey({ protocol, ip, port });
+    return this.host.listing("virtual-servers", { family, virtualServer });
+  }
+
+  private servicesAt(positions: readonly number[]): ProgrammedService[] {
+    return positions.flatMap((position) => this.servers[position] ?? []).flatMap(serviceOf);
+  }
+}
+
+function frontendOf({ match }: VirtualServer): Frontend | undefined {
+  if ("mark" in match) return undefined;
+  return { protocol: match.protocol, family: familyOf(match.ip), ip: match.ip, port: match.port };
+}
+
+function serviceOf(server: VirtualServer): ProgrammedService[] {
+  const frontend = frontendOf(server);
+  if (!frontend) return [];
+  const { source, line, whole, realServers: backends } = server;
+  return [{ source, line, mechanism: "ipvs", frontend, backends, whole, byKubeProxy: true }];
+}
