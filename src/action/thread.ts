@@ -32,7 +32,7 @@ export function readThread(comments: readonly Comment[]): Thread {
   );
 
   for (const { label, heading, body } of postsOf(comments)) {
-    lines.push(heading, "");
+    lines.push(...heading.split("\n"), "");
     starts.push({ label, line: lines.length });
 
     // A quoted fix would be read as the cluster's configuration.
@@ -60,13 +60,13 @@ function postsOf(comments: readonly Comment[]): Post[] {
   const { issue } = context.payload;
   const description = {
     label: "description",
-    heading: `# ${issue?.title ?? ""}`,
+    heading: `${issue?.title}\n\n${issue?.user?.login} opened this issue on ${issue?.created_at}`,
     body: issue?.body ?? "",
   };
 
   const replies = withEventComment(comments).flatMap((comment, index) => {
     if (comment.isOwn) return [];
-    const heading = `## Comment by ${comment.author} on ${comment.createdAt}`;
+    const heading = `${comment.author.replace("[bot]", "")} commented on ${comment.createdAt}`;
     return { label: `comment-${index + 1}`, heading, body: comment.body };
   });
   return [description, ...replies];

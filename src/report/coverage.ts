@@ -29,7 +29,7 @@ function describeTopics({ present, partial, missing }: Captured<Topic>): string 
   const names = (topics: readonly Topic[]): string =>
     topics.map((topic) => TOPIC_WORDS[topic].name).join(", ");
   const parts = [
-    present.length > 0 && names(present),
+    present.length > 0 && `captured ${names(present)}`,
     partial.length > 0 && `only part of ${names(partial)}`,
     missing.length > 0 && `missing ${names(missing)}`,
   ];

@@ -21,7 +21,7 @@ export function describeCluster(report: Report): string {
 
   return dotted([
     [state?.installer, state?.version].filter(Boolean).join(" "),
-    state?.proxyMode && `kube-proxy in ${state.proxyMode} mode`,
+    state?.proxyMode && `${state.proxyMode} mode`,
     nodes > 0 && count(nodes, "host"),
     report.capturedAt && `captured ${report.capturedAt.slice(0, 16).replace("T", " ")} UTC`,
   ]);

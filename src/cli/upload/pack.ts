@@ -6,10 +6,10 @@ import { count } from "../../analysis/words.ts";
 import { isWorthReading, memoryInput, walkFiles } from "../../intake/index.ts";
 import type { Input, Spool } from "../../intake/input.ts";
 import { describeBytes } from "../../intake/limits.ts";
+import type { Notice } from "../../model/source.ts";
 import type { Opened } from "../inputs.ts";
 
 const SEND_AS_IS_BYTES = 8 * 2 ** 20;
-const HEAD_BYTES = 64 * 2 ** 10;
 const IN_MEMORY_BYTES = 4 * 2 ** 20;
 
 /**
@@ -42,16 +42,22 @@ async function fill(
   { inputs, intake, progress }: Opened,
 ): Promise<{ kept: number; leftOut: number }> {
   const tally = { kept: 0, leftOut: 0 };
+  // The server will get a sound archive, so only here can the damage be told.
+  const onDamage = ({ path, message }: Notice): void => progress.note(`${path}: ${message}`);
 
-  for await (const { path, modifiedAt, bytes } of walkFiles(inputs, intake)) {
+  for await (const leaf of walkFiles(inputs, { ...intake, onDamage })) {
+    const { path, head, modifiedAt = 0 } = leaf;
     progress.show(() => `Packing ${path}`);
 
-    const file = await holdIfWanted(path, bytes, intake.spool);
-    tally[file ? "kept" : "leftOut"]++;
-    if (!file) continue;
+    if (!leaf.isAlone && !isWorthReading(path, head)) {
+      tally.leftOut++;
+      continue;
+    }
 
-    const header = { name: path, size: file.size, mtime: new Date(modifiedAt ?? 0) };
+    const file = await hold(path, leaf.bytes, intake.spool);
+    const header = { name: path, size: file.size, mtime: new Date(modifiedAt) };
     await pipeline(Readable.from(file.open()), archive.entry(header));
+    tally.kept++;
   }
 
   archive.finalize();
@@ -59,38 +65,20 @@ async function fill(
 }
 
 /** A tar header states the size, which a member of a compressed stream tells only at its end. */
-async function holdIfWanted(
-  path: string,
-  bytes: AsyncIterable<Uint8Array>,
-  spool: Spool,
-): Promise<Input | undefined> {
+async function hold(path: string, bytes: AsyncIterable<Uint8Array>, spool: Spool): Promise<Input> {
   const chunks = bytes[Symbol.asyncIterator]();
-  const head = await take(chunks, HEAD_BYTES);
-  if (!isWorthReading(path, head)) {
-    await chunks.return?.();
-    return undefined;
+  const held: Uint8Array[] = [];
+
+  for (let size = 0; size < IN_MEMORY_BYTES; ) {
+    const next = await chunks.next();
+    if (next.done) return memoryInput(path, Buffer.concat(held));
+    held.push(next.value);
+    size += next.value.length;
   }
 
-  const more = await take(chunks, IN_MEMORY_BYTES);
-  if (more.length < IN_MEMORY_BYTES) return memoryInput(path, Buffer.concat([head, more]));
-
   async function* whole(): AsyncIterable<Uint8Array> {
-    yield head;
-    yield more;
+    yield* held;
     yield* { [Symbol.asyncIterator]: () => chunks };
   }
   return spool(path, whole());
-}
-
-/** Whole chunks, until there are at least `wanted` bytes or the stream ends. */
-async function take(chunks: AsyncIterator<Uint8Array>, wanted: number): Promise<Uint8Array> {
-  const taken: Uint8Array[] = [];
-
-  for (let size = 0; size < wanted; ) {
-    const next = await chunks.next();
-    if (next.done) break;
-    taken.push(next.value);
-    size += next.value.length;
-  }
-  return Buffer.concat(taken);
 }

@@ -16,6 +16,8 @@ interface LineOptions {
   /** Stands before the first line. The others hang beneath the text. */
   readonly label?: string;
   readonly labelStyle?: Style;
+  /** Follows the text, dimmed and unbroken. */
+  readonly aside?: string;
 }
 
 const DEFAULT_WIDTH = 100;
@@ -44,10 +46,18 @@ export class Page {
     const label = printable(options.label ?? "");
     const room = Math.max(this.#width - this.#margin.length - label.length, NARROWEST_TEXT);
 
-    wrap(printable(text), room).forEach((line, index) => {
-      const start = index === 0 ? this.#paint(label, labelStyle) : " ".repeat(label.length);
-      this.#push(start + this.#paint(line, style));
-    });
+    const wrapped = wrap(printable(text), room);
+    const lines = wrapped.map((line) => this.#paint(line, style));
+
+    if (options.aside) {
+      const aside = printable(options.aside);
+      const fits = `${wrapped.at(-1)}  ${aside}`.length <= room;
+      lines.push((fits ? `${lines.pop()}  ` : "") + this.#paint(aside, "dim"));
+    }
+
+    for (const [index, line] of lines.entries()) {
+      this.#push((index === 0 ? this.#paint(label, labelStyle) : " ".repeat(label.length)) + line);
+    }
   }
 
   /** Lines to be copied, as they are. */

@@ -31,7 +31,12 @@ export function renderTraceText(trace: QuotedTrace, options: TextOptions = {}): 
   const branches = page.verbose
     ? trace.paths.map((path) => ({ path, alike: [] }))
     : foldBranches(trace);
-  page.some(branches, MOST_BRANCHES, (branch) => writeBranch(page, branch, trace.paths.length));
+  let first = 1;
+  page.some(branches, MOST_BRANCHES, (branch) => {
+    const last = first + branch.alike.length;
+    writeBranch(page, branch, nameBranches(first, last, trace.paths.length));
+    first = last + 1;
+  });
 
   if (trace.assumptions.length > 0) {
     page.section("Assumed");
@@ -73,9 +78,13 @@ function writeHeadline(page: Page, trace: QuotedTrace): void {
   if (trace.sticky) page.say("Session affinity keeps each client on one of them.");
 }
 
-function writeBranch(page: Page, { path, alike }: Branch, total: number): void {
-  const share = total > 1 ? `${alike.length + 1} of ${total} branches: ` : "Path: ";
-  page.section(`${share}${path.outcome}`, OUTCOMES[path.outcome].style);
+function nameBranches(first: number, last: number, total: number): string | undefined {
+  if (total === 1) return undefined;
+  return last > first ? `Branches ${first} to ${last} of ${total}` : `Branch ${first} of ${total}`;
+}
+
+function writeBranch(page: Page, { path, alike }: Branch, name: string | undefined): void {
+  page.section(`${name ?? "Path"}: ${path.outcome}`, OUTCOMES[path.outcome].style);
   writeHops(page, path.hops, path.outcome);
 
   const replyMatters = path.stop?.onReply || page.verbose;
@@ -87,7 +96,7 @@ function writeBranch(page: Page, { path, alike }: Branch, total: number): void {
   if (path.reply.length > 0 && !replyMatters) {
     page.say(`The reply returns: ${path.reply.map(nameHop).join(" → ")}.`, { style: "dim" });
   }
-  if (!decidingStep(path) || (total > 1 && path.outcome !== "delivered")) page.say(path.reason);
+  if (!decidingStep(path) || (name && path.outcome !== "delivered")) page.say(path.reason);
   if (path.mtu !== undefined) page.say(`Smallest MTU: ${path.mtu}.`, { style: "dim" });
 
   const others = [...new Set(alike.flatMap(({ backend }) => backend ?? []))];
@@ -98,27 +107,30 @@ function writeHops(page: Page, hops: readonly Hop<Evidence>[], outcome: Outcome)
   for (const hop of hops) {
     const steps = hop.steps.filter((step) => page.verbose || step.deciding || !step.minor);
     const folded = hop.steps.length - steps.length;
-    const label = `● ${nameHop(hop)}`;
+    const aside = folded > 0 ? `(${count(folded, "minor step")} folded)` : undefined;
 
-    if (folded === 0) page.say(label, { style: "bold" });
-    else {
-      const note = `(${count(folded, "minor step")} folded)`;
-      page.say(note, { label: `${label}  `, labelStyle: "bold", style: "dim" });
-    }
-
+    page.say(nameHop(hop), { label: "● ", style: "bold", aside });
     page.within("  ", () => {
-      for (const step of steps) writeStep(page, step, outcome);
+      for (const step of steps) writeStep(page, step, hop.name, outcome);
     });
   }
 }
 
-function writeStep(page: Page, step: Step<Evidence>, outcome: Outcome): void {
+function writeStep(page: Page, step: Step<Evidence>, hopName: string, outcome: Outcome): void {
+  const { text, evidence, deciding } = step;
   const { mark, style } = OUTCOMES[outcome];
-  if (step.deciding) page.say(step.text, { label: `${mark} `, style });
-  else page.say(step.text, { label: "· ", labelStyle: "dim" });
+  const isQuoted = deciding || page.verbose;
+  const aside = isQuoted ? undefined : citeBriefly(evidence, hopName);
 
-  page.within("  ", () => {
-    if (step.deciding || page.verbose) writeEvidence(page, step.evidence, 3);
-    else page.say(listOf([...new Set(step.evidence.map(place))], 2), { style: "dim" });
-  });
+  page.say(text, deciding ? { label: `${mark} `, style } : { label: "· ", aside });
+  if (isQuoted) page.within("  ", () => writeEvidence(page, evidence, 3));
+}
+
+/** The first line cited. Under a node's heading, the node's own folder goes without saying. */
+function citeBriefly([first]: readonly Evidence[], hopName: string): string | undefined {
+  if (!first) return undefined;
+
+  const parts = first.path.split("/");
+  const path = parts.slice(parts.lastIndexOf(hopName, -2) + 1).join("/");
+  return `[${place({ path, line: first.line })}]`;
 }
