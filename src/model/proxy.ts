@@ -28,6 +28,7 @@ const modeOfCluster = derived((snapshot: Snapshot): ProxyMode | undefined => {
     runningMode(snapshot) ??
     snapshot.hosts.map(soleKernelMode).find(isDefined) ??
     configuredMode(snapshot) ??
+    asMode(balancedService(snapshot, snapshot), "ipvs", "kernel") ??
     (claim && asMode(claim, claim.name, "claim"))
   );
 });
@@ -79,6 +80,15 @@ function ipvsSign(host: Host): Located | undefined {
     return isProxySet && !set.elements()[Symbol.iterator]().next().done;
   });
   return (device && (boundAddresses(host)[0] ?? device)) ?? filledSet ?? apiServiceInIpvs(host);
+}
+
+/** A virtual server for a Service's ClusterIP, which only a service proxy makes. */
+export function balancedService(cluster: FactStore, host: FactStore): Located | undefined {
+  const addresses = cluster.facts("service").flatMap(({ clusterIps }) => clusterIps ?? []);
+  const clusterIps = new Set(addresses.map(({ value }) => value));
+  return host
+    .facts("virtual-server")
+    .find(({ match }) => "ip" in match && clusterIps.has(match.ip));
 }
 
 /** The `kubernetes` Service: port 443 of a range's first address, in front of apiservers. */

@@ -85,6 +85,13 @@ describe("moments", () => {
     expect(snapshots.map(backendsIn)).toEqual([[], ["10.244.8.80"]]);
   });
 
+  test("one filtered command that later shows something else is two states", async () => {
+    const shown = (address) =>
+      `root@ash-1:~# ip a | grep cni0\n    inet ${address} scope global cni0\n`;
+    const capture = await captureOf(shown("10.42.1.1/24") + shown("10.42.2.1/24"));
+    expect(capture.snapshots).toHaveLength(2);
+  });
+
   test("the same output twice is one state", async () => {
     const capture = await captureOf(listing("ash-1", "10.244.7.70").repeat(2));
     expect(capture.snapshots).toHaveLength(1);

@@ -42,7 +42,9 @@ export class ClusterStore extends Store implements Snapshot {
     for (const reading of readings) this.#read(reading);
     for (const node of this.facts("node")) this.#hostNamed(node.name).node = node;
     for (const pod of this.facts("pod")) if (pod.node) this.#hostNamed(pod.node.value);
-    this.hosts = [...this.#hostsByName.values()].sort((a, b) => compareNames(a.name, b.name));
+    this.hosts = [...this.#hostsByName.values()]
+      .filter((host) => host.node || !host.isOnlyNamed())
+      .sort((a, b) => compareNames(a.name, b.name));
   }
 
   host(name: string): Host | undefined {
@@ -117,7 +119,7 @@ export class ClusterStore extends Store implements Snapshot {
   #hostNamed(given: string): HostStore {
     const { directory, nodeNames, unnamed } = this.#placement;
     const name = unnamed.has(given) ? given : (directory.find(given) ?? given);
-    const known = { named: !unnamed.has(name), toApi: nodeNames.has(name) };
+    const known = { named: !unnamed.has(name), toApi: nodeNames.has(name), cluster: this };
     const host = this.#hostsByName.get(name) ?? new HostStore(name, known);
     this.#hostsByName.set(name, host);
     return host;

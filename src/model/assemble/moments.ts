@@ -63,10 +63,12 @@ class Account {
     const machineOf = (source: Source) => this.#placement.locate({ source, line: source.line });
     if (mine.kind !== theirs.kind || machineOf(mine) !== machineOf(theirs)) return false;
 
+    // However it was filtered, one command would have shown the same things twice.
+    const repeated = typed(mine) !== undefined && typed(mine) === typed(theirs);
     const listings = this.reading.facts.filter((fact): fact is Listing => fact.kind === "listing");
     return [...other.#said()].some(([key, { listedIn }]) => {
       if (!listedIn || this.#said().has(key)) return false;
-      return listings.some((listing) => answers(listing, listedIn.of, listedIn.scope));
+      return repeated || listings.some((listing) => answers(listing, listedIn.of, listedIn.scope));
     });
   }
 
@@ -167,6 +169,12 @@ function findCompanions(since: readonly Account[], next: Reading, old: Source): 
     first = account.reading.source;
   }
   return adjacent(old, first) ? [] : block;
+}
+
+/** A loop's unexpanded variable stands for another command each time. */
+function typed({ command, filters = [] }: Source): string | undefined {
+  const line = command && [command, ...filters].map((words) => words.join(" ")).join(" | ");
+  return line?.includes("$") ? undefined : line;
 }
 
 function adjacent(earlier: Source, later: Source): boolean {

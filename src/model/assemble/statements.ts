@@ -91,11 +91,13 @@ function virtualServerStatement(server: VirtualServer): Statement {
 }
 
 function chainStatements(table: FirewallTable): Statement[] {
+  // Each format shows a different part of a rule, so only like is compared with like.
+  const { kind, command } = table.source;
+  const where = [kind, command?.[0], table.backend, table.family, table.name].join(" ");
   const whole = [...table.chains()].filter((chain) => chain.whole);
   return whole.map((chain) => ({
     at: chain,
-    // Each format shows a different part of a rule, so only like is compared with like.
-    subject: [table.source.kind, table.backend, table.family, table.name, chain.name].join(" "),
+    subject: `${where} ${chain.name}`,
     value: [chain.policy, ...chain.rules.map(describeRule)].join("\n"),
   }));
 }

@@ -7,6 +7,7 @@ import type { KubeNode } from "../kube-facts.ts";
 import { answers, type Listing, type Scope } from "../listing.ts";
 import type { Message } from "../message-facts.ts";
 import type { MessageId } from "../message-ids.ts";
+import { balancedService } from "../proxy.ts";
 import type { FactStore, Host } from "../snapshot.ts";
 import type { Source } from "../source.ts";
 import { merge } from "./merge.ts";
@@ -45,6 +46,10 @@ export class Store implements FactStore {
     return this.facts("listing").find((listing) => answers(listing, of, scope));
   }
 
+  protected holdsOnly(kind: FactKind): boolean {
+    return this.#merged.size === 0 && this.#unmerged.size === 1 && this.#unmerged.has(kind);
+  }
+
   protected gather<Kind extends FactKind>(kind: Kind): FactOf<Kind>[] {
     return merge(kind, (this.#unmerged.get(kind) ?? []) as FactOf<Kind>[]);
   }
@@ -58,20 +63,27 @@ export class HostStore extends Store implements Host {
   readonly name: string;
   readonly named: boolean;
   node?: KubeNode;
+  readonly #cluster: FactStore;
   #isNode?: boolean;
   #links?: Map<string, Link>;
   #sysctls?: Map<string, Sysctl>;
 
-  constructor(name: string, known: { named: boolean; toApi: boolean }) {
+  constructor(name: string, known: { named: boolean; toApi: boolean; cluster: FactStore }) {
     super();
     this.name = name;
     this.named = known.named;
+    this.#cluster = known.cluster;
     if (known.toApi) this.#isNode = true;
   }
 
   get isNode(): boolean {
     this.#isNode ??= this.#looksLikeNode();
     return this.#isNode;
+  }
+
+  /** All that is known is a name, as from a `uname` line in a bug report's form. */
+  isOnlyNamed(): boolean {
+    return !this.#isNode && this.holdsOnly("host-identity");
   }
 
   link(name: string): Link | undefined {
@@ -97,9 +109,8 @@ export class HostStore extends Store implements Host {
     return (
       devices.some((device) => NODE_DEVICES.has(roleByName(device))) ||
       this.facts("config").some((config) => NODE_COMPONENTS.has(config.component)) ||
-      this.facts("socket").some(
-        ({ process }) => process === "kubelet" || process === "kube-proxy",
-      ) ||
+      this.facts("socket").some(({ process }) => process?.startsWith("kube")) ||
+      balancedService(this.#cluster, this) !== undefined ||
       this.#hasKubernetesChains()
     );
   }
