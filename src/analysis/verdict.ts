@@ -44,6 +44,9 @@ function reasonToDoubt(
     return "Services are handled outside netfilter, which a capture does not show";
   if (leads.length > 0) return `${count(leads.length, "lead")} still to follow`;
 
-  const { ok, unknown } = reachability.counts;
+  const { ok, broken, unknown } = reachability.counts;
+  if (broken > 0 && !reachability.paths.some(({ explainedBy }) => explainedBy)) {
+    return `${count(broken, "path")} failed for no known reason`;
+  }
   return unknown > ok ? `${count(unknown, "path")} could not be traced to the end` : undefined;
 }
