@@ -10,6 +10,7 @@ import {
   formatFlag,
   wholeNumber,
 } from "./flags.ts";
+import { addServe, addToken } from "./server-commands.ts";
 
 // Each action imports its command when it runs, so that no command pays for another's libraries.
 
@@ -29,7 +30,16 @@ export function createProgram(): Command {
     .configureOutput({ outputError: (text, write) => write(rephrase(text)) })
     .exitOverride();
 
-  const commands = [addAnalyze, addTrace, addDiff, addCollect, addRules, addUpload];
+  const commands = [
+    addAnalyze,
+    addTrace,
+    addDiff,
+    addCollect,
+    addRules,
+    addUpload,
+    addServe,
+    addToken,
+  ];
   for (const add of commands) add(program);
 
   addExamples(
