@@ -6,6 +6,7 @@ import type { Located } from "./source.ts";
 
 /** The kernel allows 16 nested jumps in nftables, and kube-proxy needs four. */
 const DEEPEST = 16;
+const MARKING_CHAINS = new Set(["KUBE-MARK-MASQ", "KUBE-MARK-DROP", "mark-for-masquerade"]);
 const NAMED_IN_COMMENT = /^([a-z0-9-]+)\/([a-z0-9-]+)(?::([a-z0-9-]*))?(?: |$)/;
 const NAMED_IN_CHAIN = /^[a-z]+-[A-Z0-9]{8}-([a-z0-9-]+)\/([a-z0-9-]+)\/[a-z]+\/([a-z0-9-]*)/;
 
@@ -82,13 +83,14 @@ class Walk {
   }
 
   private visit(name: string, depth: number): boolean {
+    // kube-proxy's marking chains hold no backends, so a fragment loses nothing with them.
+    if (MARKING_CHAINS.has(name)) return false;
     const known = this.visited.get(name);
     if (known !== undefined) return known;
     this.visited.set(name, false);
 
     const chain = depth <= DEEPEST ? this.table.chain(name) : undefined;
-    // kube-proxy's marking chains hold no backends, so a fragment loses nothing with them.
-    if (!chain?.whole && !/^KUBE-MARK-|^mark-for-masquerade$/.test(name)) this.whole = false;
+    if (!chain?.whole) this.whole = false;
     const translates = chain !== undefined && this.followRules(chain, depth);
     this.visited.set(name, translates);
     return translates;

@@ -96,6 +96,13 @@ describe("nft", () => {
     expect(find("11.1.0.1", 80)).toBeUndefined();
   });
 
+  it.each([
+    ["tcp dport 80 counter packets 0 bytes 0 jump KUBE-SVC-AAAAAAAA", "iptables-nft", "nat"],
+    ["10.0.0.1 . tcp . 80 : goto service-AAAAAAAA-shop/web/tcp/http,", "nftables", "kube-proxy"],
+  ])("tells whose fragment %s is", (line, backend, name) => {
+    expect(read(`${line}\n`).table).toMatchObject({ backend, name, whole: false });
+  });
+
   it("calls a table whole only when all of it was asked for", () => {
     const text = "table ip t {\n\tchain c {\n\t}\n}\n";
     const all = read(text, { command: "nft list ruleset" });

@@ -53,8 +53,10 @@ export function parseNatTarget(text: string): NatTarget | undefined {
     const port = parsePort(text.slice(1));
     return port === undefined ? undefined : { port };
   }
+  const hasPort = text.includes("]:") || text.split(":", 3).length === 2;
+  if (hasPort) return parseIpPort(text);
   const ip = parseIp(text);
-  return ip === undefined ? parseIpPort(text) : { ip };
+  return ip === undefined ? undefined : { ip };
 }
 
 export function fieldMatch(

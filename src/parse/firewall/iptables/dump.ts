@@ -50,7 +50,6 @@ export class Dump {
 
   noteLegacyWarning(): void {
     this.legacyTablesPresent = true;
-    this.backend ??= "iptables-nft";
   }
 
   /** Without a command or a header, only the addresses tell the family. */
@@ -70,6 +69,9 @@ export class Dump {
   emit(spelling: Spelling, parse: (text: string) => FirewallRule): void {
     const { source } = this.context;
     const read = storeOf(this.context).reader(spelling, parse);
+    // Only iptables-nft warns, so its warning outweighs a header that lacks the "(nf_tables)" tag.
+    const hasTagged = this.tables.some(({ backend }) => backend === "iptables-nft");
+    const warned = this.legacyTablesPresent && !hasTagged ? "iptables-nft" : undefined;
     for (const table of this.tables) {
       attachBuiltIns(table);
       const heading = {
@@ -78,7 +80,7 @@ export class Dump {
         name: table.name,
         whole: table.whole,
         family: this.familyOf(table),
-        backend: table.backend ?? this.backend ?? "iptables",
+        backend: warned ?? table.backend ?? this.backend ?? "iptables",
         legacyTablesPresent: this.legacyTablesPresent,
         spelling,
       };

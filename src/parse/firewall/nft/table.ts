@@ -2,7 +2,7 @@ import type { Chain, FirewallRule, FirewallSet, FirewallTable } from "../../../m
 import type { Source } from "../../../model/source.ts";
 import type { Family } from "../../../net/ip.ts";
 import { detach } from "../../format.ts";
-import { HOOKS, isIptablesTable } from "../iptables/tables.ts";
+import { HOOKS, isIptablesTable, tableOfRule } from "../iptables/tables.ts";
 import {
   type CollectedEntries,
   ElementSet,
@@ -55,8 +55,15 @@ export function guessTable(
   if (what !== "ruleset" && first !== "") {
     return FAMILIES.has(first) ? { family: first, name: second } : { family: "ip", name: first };
   }
-  const isKubeProxy = /\b(service|local|external|endpoint)-[A-Z0-9]{8}-/.test(text);
-  return { family: /\bip6 |::/.test(text) ? "ip6" : "ip", name: isKubeProxy ? "kube-proxy" : "" };
+  return { family: /\bip6 |::/.test(text) ? "ip6" : "ip", name: guessName(text) };
+}
+
+function guessName(text: string): string {
+  if (/\b(service|local|external|endpoint)-[A-Z0-9]{8}-/.test(text)) return "kube-proxy";
+  // iptables-nft gives every rule a counter, and its users name their chains in capitals.
+  if (!text.includes("counter packets") && !/^[A-Z]/.test(text)) return "";
+  if (/ ([ds]nat|masquerade)\b/.test(text)) return "nat";
+  return tableOfRule(text.slice(text.lastIndexOf(" ") + 1), "") ?? "filter";
 }
 
 const FAMILIES = new Map<string, Family | "both">([

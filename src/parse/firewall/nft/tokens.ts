@@ -1,13 +1,15 @@
 import { closingQuote } from "../iptables/words.ts";
 
-const PUNCTUATION = "{},;()";
+const PUNCTUATION = new Uint8Array(128);
+for (const character of "{},;()") PUNCTUATION[character.charCodeAt(0)] = 1;
+const SPACE = 32;
 
 /** Words, quoted strings (with their quotes) and punctuation. A `#` comment is one last token. */
 function tokenise(text: string): string[] {
   const tokens: string[] = [];
   for (let start = 0; start < text.length; ) {
     const end = tokenEnd(text, start);
-    if (text.charAt(start) > " ") tokens.push(text.slice(start, end));
+    if (text.charCodeAt(start) > SPACE) tokens.push(text.slice(start, end));
     start = end;
   }
   return tokens;
@@ -17,14 +19,14 @@ function tokenEnd(text: string, start: number): number {
   const first = text.charAt(start);
   if (first === '"') return closingQuote(text, start) + 1;
   if (first === "#") return text.length;
-  if (separates(first)) return start + 1;
+  if (separates(text.charCodeAt(start))) return start + 1;
   let end = start + 1;
-  while (end < text.length && !separates(text.charAt(end))) end++;
+  while (end < text.length && !separates(text.charCodeAt(end))) end++;
   return end;
 }
 
-function separates(character: string): boolean {
-  return character <= " " || PUNCTUATION.includes(character);
+function separates(code: number): boolean {
+  return code <= SPACE || PUNCTUATION[code] === 1;
 }
 
 export function unquoted(token: string): string {

@@ -1,3 +1,5 @@
+import { Buffer } from "node:buffer";
+
 const PAGE_WORDS = 1 << 16;
 const FIRST_SLOTS = 1 << 10;
 const BYTES_PER_WORD = 4;
@@ -5,7 +7,6 @@ const MOST_BYTES_PER_CHARACTER = 3;
 const EMPTY = 0;
 
 const encoder = new TextEncoder();
-const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 /**
  * Stores each distinct text once, as UTF-8 outside the JavaScript heap, and numbers it from 1.
@@ -16,6 +17,8 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
  */
 export class TextPool {
   private readonly pages: Int32Array[] = [];
+  /** The same memory, for decoding. */
+  private readonly pageBytes: Buffer[] = [];
   private page = new Int32Array(0);
   private used = 0;
   /** By id: page number * PAGE_WORDS + offset. */
@@ -43,9 +46,10 @@ export class TextPool {
   }
 
   text(id: number): string {
-    const page = this.pageOf(id);
-    const start = this.offsetOf(id);
-    return decoder.decode(new Uint8Array(page.buffer, (start + 1) * BYTES_PER_WORD, page[start]));
+    const offset = this.offsetOf(id);
+    const start = (offset + 1) * BYTES_PER_WORD;
+    const end = start + (this.pageOf(id)[offset] ?? 0);
+    return this.pageBytes[this.pageNumberOf(id)]?.toString("utf8", start, end) ?? "";
   }
 
   private slotOf(text: string): number {
@@ -83,6 +87,7 @@ export class TextPool {
     if (this.used + words > this.page.length) {
       this.page = new Int32Array(Math.max(PAGE_WORDS, words));
       this.pages.push(this.page);
+      this.pageBytes.push(Buffer.from(this.page.buffer));
       this.used = 0;
     }
     for (let word = 0; word < words; word++) this.page[this.used + word] = this.wanted[word] ?? 0;
@@ -109,7 +114,11 @@ export class TextPool {
   }
 
   private pageOf(id: number): Int32Array {
-    return this.pages[Math.floor((this.places[id] ?? 0) / PAGE_WORDS)] ?? this.page;
+    return this.pages[this.pageNumberOf(id)] ?? this.page;
+  }
+
+  private pageNumberOf(id: number): number {
+    return Math.floor((this.places[id] ?? 0) / PAGE_WORDS);
   }
 
   private offsetOf(id: number): number {
