@@ -1,6 +1,6 @@
 import type { Format } from "../parse/format.ts";
 import { formats } from "../parse/index.ts";
-import { proseFormat } from "../parse/log/index.ts";
+import { logFormats, proseFormat } from "../parse/log/index.ts";
 import { type Invocation, isFiltered } from "./paste/shell.ts";
 import type { Origin } from "./recorder.ts";
 
@@ -8,6 +8,10 @@ import type { Origin } from "./recorder.ts";
 export const LOOKAHEAD = 12;
 
 const candidates = formats.filter((format) => format !== proseFormat);
+
+export function isLogOrProse(format: Format): boolean {
+  return format === proseFormat || logFormats.includes(format);
+}
 
 /** A format that throws on a line does not want it. */
 function ask(question: () => boolean | undefined): boolean {

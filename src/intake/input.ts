@@ -27,6 +27,10 @@ export interface Limits extends ParseLimits {
   readonly compressionRatio: number;
   readonly ratioGraceBytes: number;
   readonly lineBytes: number;
+  /** Text in all formats but logs and prose. It bounds the memory that facts take. */
+  readonly parsedBytes: number;
+  /** What an xz or zstd stream may ask to have kept of its past. */
+  readonly windowBytes: number;
 }
 
 export interface IntakeOptions {

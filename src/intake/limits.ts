@@ -2,6 +2,7 @@ import { InputError, type Limits } from "./input.ts";
 
 const MIB = 2 ** 20;
 const GIB = 2 ** 30;
+const DECODER_OVERHEAD = MIB / 2;
 
 export const DEFAULT_LIMITS: Limits = {
   uploadBytes: 4 * GIB,
@@ -11,6 +12,8 @@ export const DEFAULT_LIMITS: Limits = {
   compressionRatio: 400,
   ratioGraceBytes: GIB,
   lineBytes: 16 * MIB,
+  parsedBytes: 4 * GIB,
+  windowBytes: 128 * MIB,
   documentBytes: 8 * MIB,
   yamlAliases: 100,
 };
@@ -25,7 +28,7 @@ export function describeBytes(bytes: number): string {
   return `${Number((bytes / size).toFixed(1))} ${unit}`;
 }
 
-function overLimit(what: string, limit: keyof Limits): InputError {
+export function overLimit(what: string, limit: keyof Limits): InputError {
   return new InputError(
     "over-limit",
     `${what} (limit: ${limit}). Send only the networking files, or raise the limit.`,
@@ -62,6 +65,16 @@ export class Meter {
     if (depth > nesting) {
       throw overLimit(`${path} is packed more than ${nesting} levels deep`, "nesting");
     }
+  }
+
+  checkWindow(bytes: number): void {
+    const { windowBytes } = this.#limits;
+    if (bytes <= windowBytes + DECODER_OVERHEAD) return;
+    throw new InputError(
+      "over-limit",
+      `Unpacking the input takes more than ${describeBytes(windowBytes)} of memory ` +
+        "(limit: windowBytes). Pack it with gzip, or raise the limit.",
+    );
   }
 
   async *unpacking(bytes: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {

@@ -5,21 +5,19 @@ import { fillCaptureTimes } from "./capture-times.ts";
 import { unsupportedKindOf } from "./containers/sniff.ts";
 import { type Leaf, walkFiles } from "./containers/walk.ts";
 import type { Input, Intake, IntakeOptions, Limits } from "./input.ts";
-import { DEFAULT_LIMITS } from "./limits.ts";
+import { nameMachines } from "./layouts/machine-names.ts";
+import { DEFAULT_LIMITS, describeBytes, overLimit } from "./limits.ts";
 import { quoteLines } from "./quote.ts";
 import { readBlankFile, readTextFile } from "./read-file.ts";
 import { Recorder } from "./recorder.ts";
 import { hasLostLineEnds, type Obstacles, refusal } from "./refusal.ts";
-import { type Survey, surveyFile } from "./survey.ts";
+import { NOISE_BYTES, NOISE_FILE_BYTES, type Survey, surveyFile } from "./survey.ts";
 import { decodeHead } from "./text/lines.ts";
 
 const SYMPTOM_PATH = "(symptom)";
 /** Small files are kept, so that quoting them needs no second pass. */
 const KEPT_FILE_BYTES = 256 * 1024;
 const KEPT_BYTES = 4 * 2 ** 20;
-/** Logs that nothing marks as relevant are read this far, in case they are. */
-const NOISE_FILE_BYTES = 256 * 1024;
-const NOISE_BYTES = 4 * 2 ** 20;
 
 class Pass {
   readonly recorder: Recorder;
@@ -73,6 +71,13 @@ class Pass {
       this.recorder.notice({ path, message: `Skipped as unrelated to networking${others}` });
   }
 
+  #checkParsedBytes(): void {
+    const { parsedBytes } = this.#limits;
+    if (this.recorder.parsedBytes <= parsedBytes) return;
+    const what = `Logs aside, the input holds more than ${describeBytes(parsedBytes)} to analyse`;
+    throw overLimit(what, "parsedBytes");
+  }
+
   async #readText(leaf: Leaf, survey: Survey): Promise<void> {
     const { path, modifiedAt } = leaf;
     const readingsBefore = this.recorder.readings.length;
@@ -86,6 +91,7 @@ class Pass {
       longestLine: this.#limits.lineBytes,
       allowance: survey.isNoise ? NOISE_FILE_BYTES : Number.POSITIVE_INFINITY,
       onBytes: (chunk) => {
+        this.#checkParsedBytes();
         size += chunk.length;
         if (size <= KEPT_FILE_BYTES) chunks.push(chunk);
         this.#bytesRead += chunk.length;
@@ -93,6 +99,7 @@ class Pass {
       },
     });
 
+    this.#checkParsedBytes();
     this.hasSentences ||= hasSentences;
     if (survey.isNoise) this.#noiseBytes += size;
     if (!this.recorder.readings.slice(readingsBefore).some(saysSomething)) {
@@ -133,6 +140,7 @@ export async function readInputs(
   const telling = recorder.readings.filter(saysSomething);
   const readings = telling.length > 0 ? telling : recorder.readings.slice(0, 1);
   const sources = readings.map(({ source }) => source);
+  nameMachines(readings);
   fillCaptureTimes(sources, pass.archiveTimes, options.capturedAt);
 
   const quoted = new Map<string, string>();

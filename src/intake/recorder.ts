@@ -1,6 +1,7 @@
 import type { Fact, Reading } from "../model/fact.ts";
 import type { Notice, Source } from "../model/source.ts";
 import { detach, type Format, type LineParser, type ParseLimits } from "../parse/format.ts";
+import { isLogOrProse } from "./detect.ts";
 import { redactLine } from "./secrets/redact.ts";
 
 /** All that intake knows of a source before its parser has seen it. */
@@ -15,12 +16,14 @@ export class OpenSource {
   readonly source: Source;
   readonly format: Format;
   readonly #recorder: Recorder;
+  readonly #makesFacts: boolean;
   #parser: LineParser | undefined;
 
   constructor(recorder: Recorder, format: Format, source: Source, facts: Fact[]) {
     this.source = source;
     this.format = format;
     this.#recorder = recorder;
+    this.#makesFacts = !isLogOrProse(format);
     this.#attempt(source.line, () => {
       this.#parser = format.open({
         source,
@@ -34,6 +37,7 @@ export class OpenSource {
 
   line(text: string, number: number): void {
     if (text !== "") this.source.endLine = number;
+    if (this.#makesFacts) this.#recorder.parsedBytes += text.length + 1;
     try {
       this.#parser?.line(text, number);
     } catch (error) {
@@ -75,6 +79,7 @@ export class OpenSource {
 export class Recorder {
   readonly readings: Reading[] = [];
   readonly limits: ParseLimits;
+  parsedBytes = 0;
   readonly #shared = new Map<() => unknown, unknown>();
   /** By path, then by message. */
   readonly #notices = new Map<string, Map<string, { line?: number; count: number }>>();

@@ -1,14 +1,26 @@
 import type { Format } from "../parse/format.ts";
-import { logFormats } from "../parse/log/index.ts";
-import { continues, formatStarting, formatsPrintedBy, LOOKAHEAD, starts } from "./detect.ts";
+import {
+  continues,
+  formatStarting,
+  formatsPrintedBy,
+  isLogOrProse,
+  LOOKAHEAD,
+  starts,
+} from "./detect.ts";
+import { completeGuess } from "./layouts/file-names.ts";
 import { type Place, placeOf } from "./layouts/place.ts";
 import { isLogPath } from "./layouts/relevance.ts";
-import { podLogMarker, toolMarker } from "./paste/markers.ts";
+import { toolMarker } from "./paste/markers.ts";
+import { isPodLogMarker } from "./paste/pod-logs.ts";
 import { isCommand } from "./paste/programs.ts";
 import { promptOf } from "./paste/prompt.ts";
 import { isFailure } from "./paste/words.ts";
 import { cleanLine } from "./text/clean.ts";
 import { decodeHead, isBinary, lineEndOf } from "./text/lines.ts";
+
+/** Logs that nothing marks as relevant are read this far, each and in all, in case they are. */
+export const NOISE_FILE_BYTES = 256 * 1024;
+export const NOISE_BYTES = 4 * 2 ** 20;
 
 /** What the path and the first bytes of a file show, which decides how it is read. */
 export interface Survey {
@@ -22,7 +34,7 @@ export interface Survey {
 }
 
 function isPasteMark(line: string, at: number): boolean {
-  if (line.startsWith("```") || toolMarker(line, []) || podLogMarker(line)) return true;
+  if (line.startsWith("```") || toolMarker(line, []) || isPodLogMarker(line)) return true;
   const prompt = promptOf(line);
   if (at === 0) return prompt !== undefined || isCommand(line) || isFailure(line);
   // Further down, a `#` begins a comment.
@@ -67,9 +79,10 @@ export function surveyFile(path: string, head: Uint8Array, isAlone = false): Sur
 
   const [first = "", ...following] = lines.slice(0, LOOKAHEAD + 1);
   const opening = formatStarting(first, following);
-  const isLog = opening ? logFormats.includes(opening) : isLogPath(path) || /^\W?\d/.test(first);
+  const isLog = opening ? isLogOrProse(opening) : isLogPath(path) || /^\W?\d/.test(first);
   const isNoise = place.standing === "unknown" && !isAlone && isLog;
-  return { place, content: "text", format: agreedFormat(place, lines), isNoise };
+  const completed = { ...place, invocation: completeGuess(place.invocation, first) };
+  return { place: completed, content: "text", format: agreedFormat(completed, lines), isNoise };
 }
 
 /** False for a file that the analysis would skip. */

@@ -102,7 +102,7 @@ async function* walkContent(entry: Entry, peeked: Peeked, walk: Walk): AsyncIter
   walk.meter.checkDepth(depth, path);
 
   if (container !== "tar" && container !== "zip") {
-    const unpacked = walk.meter.unpacking(await decompress(container, bytes));
+    const unpacked = walk.meter.unpacking(await decompress(container, peeked, walk.meter));
     const inner = { path, modifiedAt, isAlone, depth, bytes: unpacked, wasCompressed: true };
     yield* walkEntry(inner, walk);
     return;
@@ -116,10 +116,17 @@ async function* walkContent(entry: Entry, peeked: Peeked, walk: Walk): AsyncIter
   }
 }
 
-async function decompress(compression: Compression, bytes: Bytes): Promise<Bytes> {
-  if (compression === "xz") return (await import("./xz.ts")).unxz(bytes);
-  if (compression === "zstd") return (await import("./zstd.ts")).unzstd(bytes);
-  return (await import("./zlib.ts")).inflate(bytes, "gzip");
+async function decompress(
+  compression: Compression,
+  { head, bytes }: Peeked,
+  meter: Meter,
+): Promise<Bytes> {
+  if (compression === "xz") return (await import("./xz.ts")).unxz(bytes, meter);
+  if (compression === "gzip") return (await import("./zlib.ts")).inflate(bytes, "gzip");
+
+  const { unzstd, windowOf } = await import("./zstd.ts");
+  meter.checkWindow(windowOf(head));
+  return unzstd(bytes);
 }
 
 async function* members(container: "tar" | "zip", entry: Entry, walk: Walk): AsyncIterable<Member> {

@@ -1,3 +1,4 @@
+import type { Invocation } from "../paste/shell.ts";
 import { wordSet } from "../paste/words.ts";
 
 /** What a file that someone named by hand says of itself. */
@@ -25,9 +26,9 @@ const NAMED_COMMANDS: readonly (readonly [name: string, command: string])[] = [
   ["ipsets?(?:-save)?", "ipset save"],
   ["nft(?:ables)?", "nft list ruleset"],
   ["sysctls?", "sysctl -a | grep ."],
-  ["(ifconfig|lsmod|netstat|ss|dmesg|hostname)", "$1"],
+  ["(ifconfig|lsmod|dmesg|hostname)", "$1"],
   ["conntrack", "conntrack -L"],
-  ["(haproxy|keepalived|kube-proxy|kube-vip|kubelet|config)", ""],
+  ["ss|netstat|haproxy|keepalived|kube-proxy|kube-vip|kubelet|config", ""],
 ];
 
 const PATTERNS = NAMED_COMMANDS.map(
@@ -36,7 +37,7 @@ const PATTERNS = NAMED_COMMANDS.map(
 
 const FILLER = wordSet(`
   show list ruleset table all output out dump save ln nl sn l n a s d v c nvl vnl full kubectl get
-  txt log logs on from of rules`);
+  vn nv tulpen tunap ntlp sudo txt log logs on from of rules`);
 const EXTENSION = /\.(?:txt|log|out|md|ya?ml|json|cfg|conf|raw|text|dump)$/;
 
 export function readFileName(name: string): FileName {
@@ -51,6 +52,24 @@ export function readFileName(name: string): FileName {
     return { command: match[0].replace(pattern, template) || undefined, rest };
   }
   return { rest: stem };
+}
+
+/** A name such as `iptables-nat.txt` does not say which of three listings the file holds. */
+export function completeGuess(
+  guess: Invocation | undefined,
+  firstLine: string,
+): Invocation | undefined {
+  const [program = "", ...options] = guess?.words ?? [];
+  const isOpen =
+    /^ip6?tables(?:-legacy|-nft)?$/.test(program) &&
+    options.every((word) => word === "-t" || !word.startsWith("-"));
+  if (!guess || !isOpen) return guess;
+
+  if (/^(?:\*|# Generated)/.test(firstLine))
+    return { ...guess, words: [`${program}-save`, ...options] };
+  // Unless the name gives the table, the chains must tell it.
+  if (options.length === 0 && !/legacy|nft|6/.test(program)) return undefined;
+  return { ...guess, words: [...guess.words, firstLine.startsWith("-") ? "-S" : "-L"] };
 }
 
 function withoutFiller(text: string): string {

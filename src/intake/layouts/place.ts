@@ -4,7 +4,14 @@ import type { Seat } from "../paste/scene.ts";
 import { type Invocation, invocationsOf } from "../paste/shell.ts";
 import { readFileName } from "./file-names.ts";
 import { matchLayout } from "./match.ts";
-import { isLogPath, isPodWorthReading, relevanceOf } from "./relevance.ts";
+import {
+  isCollectorsOwn,
+  isLogPath,
+  isNetworkingLog,
+  isNeverRead,
+  isPodWorthReading,
+  systemFile,
+} from "./relevance.ts";
 
 /** What a file's path says of it. */
 export interface Place {
@@ -17,13 +24,12 @@ export interface Place {
 
 const COMPRESSED = /\.(?:gz|xz|zst)$/;
 const ARCHIVE = /\.(?:tar(?:\.\w{2,3})?|tgz|txz|zip)$/;
-const SYSTEM_FOLDER = /^(?:etc|proc|sys|var|run|usr|lib|var_log)$/;
 const HOLDS_HOSTS = /^(?:nodes|hosts|machines|servers)$/;
 const NAMED_BY_COLLECTOR =
   /^(?:sosreport-(.+?)(?:-\d{5,})?-\d{4}-\d\d-\d\d-\w+|(.+)-\d{4}-\d\d-\d\d_[\d_]+)$/;
 /** Words that tell two captures of one machine apart. */
 const MOMENT =
-  /(?:^|-)(?:before|after|old|new|fixed|first|second|later|now|\d{4}-?\d\d-?\d\d)(?:-|$)/;
+  /(?:^|-)(?:before|after|good|bad|broken|working|old|new|fixed|first|second|later|now|\d{4}-?\d\d-?\d\d)(?:-|$)/;
 
 function hostOfFolder(folders: readonly string[], at: number): string | undefined {
   const name = folders[at]?.replace(ARCHIVE, "") ?? "";
@@ -73,30 +79,34 @@ function viewOf(file: string): Invocation {
   return { words: ["cat", file], filters: [], file };
 }
 
+function systemPlace(path: string): Place | undefined {
+  const copied = systemFile(path);
+  if (!copied) return undefined;
+  const { root, file, isUseful } = copied;
+  const isRead = isNetworkingLog(file) || (isUseful && formatsStoredAt(file).length > 0);
+  const seat = seatOfFolders(root.split("/").filter(Boolean));
+  return { seat, invocation: viewOf(file), standing: isRead ? "named" : "ignored" };
+}
+
 function unlistedPlace(path: string): Place {
   const parts = path.split("/");
-  const system = parts.slice(0, -1).findIndex((part) => SYSTEM_FOLDER.test(part));
-  const folders = parts.slice(0, system < 0 ? -1 : system);
-  const folderSeat = seatOfFolders(folders);
-  const file = system < 0 ? path : `/${parts.slice(system).join("/")}`;
-  const isStored = formatsStoredAt(file).length > 0;
-
-  const relevance = relevanceOf(path);
-  if (relevance === "if-known") {
-    const standing = isStored && !isLogPath(path) ? "named" : "ignored";
-    return { seat: folderSeat, invocation: viewOf(file), standing };
-  }
-
   const { command, rest } = readFileName(parts.at(-1) ?? "");
-  const seat = seatOfName(rest, folderSeat, command !== undefined);
+  const seat = seatOfName(rest, seatOfFolders(parts.slice(0, -1)), command !== undefined);
+  if (isCollectorsOwn(path) && !isNetworkingLog(path)) return { seat, standing: "ignored" };
+
   const [named] = command ? invocationsOf(command) : [];
-  const isKnown = named || relevance === "wanted" || (isStored && !isLogPath(path));
-  const invocation = named ?? (isStored ? viewOf(file) : undefined);
+  const isStored = formatsStoredAt(path).length > 0;
+  const isKnown = named || (isLogPath(path) ? isNetworkingLog(path) : isStored);
+  const invocation = named ?? (isStored ? viewOf(path) : undefined);
   return { seat, invocation, standing: isKnown ? "named" : "unknown" };
 }
 
+export function isMoment(name: string): boolean {
+  return MOMENT.test(name);
+}
+
 function seatOfName(rest: string, folderSeat: Seat, namesCommand: boolean): Seat {
-  const name = rest.replace(MOMENT, "");
+  const name = rest.replace(/(?:^|-)(?:before|after|old|new|fixed|later|now)(?:-|$)/, "");
   if (folderSeat.host || name === "") return folderSeat;
   const machine = folderSeat.machine + name;
   if (isHostLike(name)) return { host: name, machine };
@@ -105,6 +115,6 @@ function seatOfName(rest: string, folderSeat: Seat, namesCommand: boolean): Seat
 
 export function placeOf(evidencePath: string): Place {
   const path = evidencePath.replace(COMPRESSED, "");
-  const place = listedPlace(path) ?? unlistedPlace(path);
-  return relevanceOf(path) === "never" ? { ...place, standing: "ignored" } : place;
+  const place = listedPlace(path) ?? systemPlace(path) ?? unlistedPlace(path);
+  return isNeverRead(path) ? { ...place, standing: "ignored" } : place;
 }

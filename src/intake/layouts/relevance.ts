@@ -1,34 +1,55 @@
 /** The components whose logs can tell of Service networking. */
 const NETWORKING =
-  /kube-?proxy|kube-vip|kube-router|kubelite|kubelet|haproxy|keepalived|nginx-proxy|flannel|canal|calico|cilium|weave|metallb|speaker|coredns|kube-dns|node-?local|svclb|klipper|aws-node|k3s|rke2|dmesg|kern(?:el|\.log)|syslog|(?:^|\/)messages|journal/i;
+  /kube-?proxy|kube-vip|kube-router|kubelite|kubelet|haproxy|keepalived|nginx-proxy|flannel|canal|calico|cilium|weave|metallb|speaker|coredns|kube-dns|node-?local|svclb|klipper|aws-node|k3s|rke2|dmesg|kern(?:el|\.log)|syslog|(?:^|\/)messages/i;
 
 const LOG_PATH =
   /\.log(?:\.\d+)?$|(?:^|\/)(?:logs?|podlogs|journald|var_log|all-logs)\/|\/logs\.txt$/;
-/** Where collectors copy the machine's own files, and their own bookkeeping. */
-const BULK =
-  /(?:^|\/)(?:etc|proc|sys|var|usr|lib|run|boot|dev|opt|sos_\w+|cluster-resources|host-collectors|cluster-scoped-resources|namespaces|systeminfo|inspection-report|cilium-(?:bugtool|sysdump)[\w.-]*|__MACOSX)\//;
-const NEVER = /(?:^|\/)(?:\._|\.DS_Store$|__MACOSX\/)|secrets?(?:[./_]|$)|\.(?:key|pem|crt)$/i;
+
+/** Where a collector's copy of the machine's own files begins. */
+const SYSTEM_FOLDER =
+  /(?:^|\/)(?:etc|proc|sys|usr|run|boot|var\/(?:lib|log|run|snap|spool|cache)|lib\/(?:modules|systemd|udev))\//;
+const USEFUL_SYSTEM_FILE =
+  /kube|rancher|k3s|rke2|\/cni\/|haproxy|keepalived|nginx|flannel|calico|docker\/daemon|^\/etc\/(?:hosts|hostname|resolv\.conf)$|^\/proc\/(?:net\/|modules|sys\/net\/)/;
+/** Pods' volumes, images and charts: files that a node holds without running by them. */
+const NOT_THE_NODES = /\/(?:pods|containerd|overlay2?|charts|share)\//;
+
+/** Folders of the collectors, in which a layout lists all that is of use. */
+const COLLECTED =
+  /(?:^|\/)(?:sos_\w{1,20}|cluster-resources|host-collectors|cluster-scoped-resources|namespaces\/[^/]{1,100}\/[^/]{1,100}|systeminfo|inspection-report|cilium-(?:bugtool|sysdump)[\w.-]{0,100})\//;
+
+const NEVER = /(?:^|\/)(?:\._|\.DS_Store$|__MACOSX\/|secrets(?:[./]|$))|\.(?:key|pem|crt)$/;
 
 export function isPodWorthReading(name: string): boolean {
   return NETWORKING.test(name);
 }
 
-/**
- * How much a file that no layout lists is worth:
- * - `wanted`: a log of a networking component;
- * - `if-known`: among a collector's bulk, so read only if a format claims its path;
- * - `unknown`: its content decides.
- */
-export function relevanceOf(path: string): "never" | "wanted" | "if-known" | "unknown" {
-  if (NEVER.test(path)) return "never";
-  const ownPart = path
-    .split("/")
-    .slice(-4)
-    .filter((part) => !/^(?:k3s|rke2)$|^cilium-(?:sysdump|bugtool)/.test(part));
-  if (LOG_PATH.test(path) && NETWORKING.test(ownPart.join("/"))) return "wanted";
-  return BULK.test(path) ? "if-known" : "unknown";
-}
-
 export function isLogPath(path: string): boolean {
   return LOG_PATH.test(path);
+}
+
+/** Keys, Secrets and what macOS adds to an archive. */
+export function isNeverRead(path: string): boolean {
+  return NEVER.test(path);
+}
+
+export function isNetworkingLog(path: string): boolean {
+  // A bundle's own folder can be named after its distribution or network plugin.
+  const parts = path.split("/");
+  const start = parts.findIndex((part) => /^(?:logs?|podlogs|var_log|all-logs|pods)$/.test(part));
+  return isLogPath(path) && NETWORKING.test(parts.slice(start < 0 ? -1 : start).join("/"));
+}
+
+export function isCollectorsOwn(path: string): boolean {
+  return COLLECTED.test(path);
+}
+
+/** Splits the path of a copied system file into the machine's folder and the file's own path. */
+export function systemFile(
+  path: string,
+): { root: string; file: string; isUseful: boolean } | undefined {
+  const at = SYSTEM_FOLDER.exec(path)?.index;
+  if (at === undefined) return undefined;
+  const file = `/${path.slice(at).replace(/^\//, "")}`;
+  const isUseful = USEFUL_SYSTEM_FILE.test(file) && !NOT_THE_NODES.test(file) && !isLogPath(file);
+  return { root: path.slice(0, at), file, isUseful };
 }

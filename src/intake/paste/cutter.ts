@@ -1,43 +1,30 @@
-import { formatStarting, LOOKAHEAD } from "../detect.ts";
-import { isPodWorthReading } from "../layouts/relevance.ts";
 import { Diff, startsDiff } from "./diff.ts";
 import { type FenceKind, fenceOf } from "./fences.ts";
 import { headingOf, hostLabel } from "./headings.ts";
-import type { Line } from "./line.ts";
-import { podLogMarker } from "./markers.ts";
-import { Output } from "./output.ts";
+import { Line } from "./line.ts";
+import { endsBlock, Lookahead } from "./lookahead.ts";
+import { PodLogs } from "./pod-logs.ts";
 import { postHeaderOf } from "./posts.ts";
-import { isCommand } from "./programs.ts";
-import { frameOf, type Prompt, promptOf } from "./prompt.ts";
 import { Replies } from "./replies.ts";
-import { commandLineOf, Session, type Typed } from "./session.ts";
-import { type Invocation, invocationsOf, isUnfinished } from "./shell.ts";
+import { Session } from "./session.ts";
+import { type Invocation, invocationsOf, withoutHost } from "./shell.ts";
 import type { Stage } from "./stage.ts";
+import { Typist } from "./typist.ts";
 import { indentOf, isGap, isSentence } from "./words.ts";
 
-const LONGEST_COMMAND_LINES = 80;
 const HTML_WRAPPING = /^\s{0,8}<\/?(?:details|summary|p|br)\b/;
 const READY_NODE = /^([a-z][\w.-]{0,100}) {1,100}(?:Not)?Ready\b/;
-
-function endsBlock(text: string): boolean {
-  return text.startsWith("```") || text.startsWith("~~~") || promptOf(text) !== undefined;
-}
 
 /** Cuts a paste into sources, by its fences, prompts, headings and content. */
 export class Cutter {
   readonly #stage: Stage;
   readonly #session: Session;
-  readonly #replies = new Replies((text, number) => this.#enqueue(text, number));
-  /** The lines that have arrived and wait for their lookahead. */
-  readonly #texts: string[] = [];
-  readonly #numbers: number[] = [];
+  readonly #typist: Typist;
+  readonly #podLogs: PodLogs;
+  readonly #lookahead = new Lookahead((text, number) => this.#handle(text, number));
+  readonly #replies = new Replies((text, number) => this.#lookahead.push(text, number));
   #fence: { kind: FenceKind; margin: number } | undefined;
-  #typing: Typed | undefined;
   #diff: Diff | undefined;
-  /** Within a log of `kubectl cluster-info dump`. Null for one that is not worth reading. */
-  #podLog: Output | null | undefined;
-  #lastPrompt: Prompt | undefined;
-  #framedHost: string | undefined;
   #previous = "";
   #followsBlank = false;
   hasSentences = false;
@@ -46,12 +33,16 @@ export class Cutter {
   constructor(stage: Stage, guess: readonly Invocation[]) {
     this.#stage = stage;
     this.#session = new Session(stage);
+    this.#typist = new Typist(this.#session, () => {
+      this.#endDiff();
+      stage.scene.markAsPaste();
+    });
+    this.#podLogs = new PodLogs(stage, () => this.end(false, false));
     this.#expect(guess, 1);
   }
 
   line(text: string, number: number): void {
-    if (this.#podLog === null && this.#texts.length === 0 && !text.includes("==== ")) return;
-    this.#replies.line(text, number);
+    if (!this.#podLogs.take(text, number)) this.#replies.line(text, number);
   }
 
   gap(number: number): void {
@@ -60,55 +51,28 @@ export class Cutter {
 
   end(unterminated: boolean, isCutOff: boolean): void {
     this.#replies.flush();
-    while (this.#texts.length > 0) this.#handleNext();
+    this.#lookahead.flush();
     if (isCutOff) this.#session.output?.truncate();
     this.#endBlock({ unterminated });
-    this.#podLog?.close();
+    this.#podLogs.end();
     this.#stage.endProse();
   }
 
-  #enqueue(text: string, number: number): void {
-    this.#texts.push(text);
-    this.#numbers.push(number);
-    while (this.#texts.length > (this.#podLog === null ? 0 : LOOKAHEAD)) this.#handleNext();
-  }
-
-  #handleNext(): void {
-    const text = this.#texts.shift() ?? "";
-    const number = this.#numbers.shift() ?? 0;
+  #handle(text: string, number: number): void {
     if (text.trim() === "") {
       this.#followsBlank = true;
       this.#session.output?.blank(number);
       return;
     }
-
-    if (!this.#takePodLog(text, number)) this.#handleFences(text, number);
+    this.#handleFence(text, number);
     this.#previous = text;
     this.#followsBlank = false;
   }
 
-  #takePodLog(text: string, number: number): boolean {
-    const marker = podLogMarker(text);
-    if (!marker) {
-      this.#podLog?.take({ ...this.#lineOf(text, number), isFenced: true });
-      return this.#podLog !== undefined;
-    }
-
-    this.#endBlock();
-    this.#podLog?.close();
-    this.#podLog = marker.command ? null : undefined;
-    if (marker.command && isPodWorthReading(marker.pod)) {
-      const expectation = { seat: this.#stage.scene.seatOfBlock(), line: number };
-      const invocations = invocationsOf(marker.command);
-      this.#podLog = new Output(this.#stage, { ...expectation, invocations });
-    }
-    return true;
-  }
-
-  #handleFences(text: string, number: number): void {
+  #handleFence(text: string, number: number): void {
     const fence = fenceOf(text, this.#fence?.kind);
     if (!fence) {
-      this.#handleText(this.#dedent(text), number);
+      this.#handleText(text, number);
       return;
     }
 
@@ -117,8 +81,7 @@ export class Cutter {
     if (fence.opens) {
       this.#pause();
       this.#fence = { kind: fence.kind, margin: fence.margin };
-      if (fence.language === "diff")
-        this.#diff = new Diff(this.#stage, this.#stage.scene.seatOfBlock());
+      if (fence.language === "diff") this.#beginDiff();
     }
     this.#followsBlank = false;
     if (fence.inside.trim() !== "") this.#handleText(fence.inside, number);
@@ -130,131 +93,54 @@ export class Cutter {
 
   /** A fence ends output, but a command can stand on one side of it and its output on the other. */
   #pause(): void {
-    this.#finishTyping();
+    this.#typist.finish();
     if (this.#diff || this.#session.output?.hasLines !== false) this.#endBlock();
   }
 
   #handleText(text: string, number: number): void {
-    if (this.#continuesTyping(text, number)) return;
-    if (this.#session.delimiter === text.trim()) {
+    const session = this.#session;
+    const continuesCommand = this.#typist.continues(this.#lineOf(text, number));
+    if (continuesCommand) return;
+    if (session.delimiter !== undefined && session.delimiter === text.trim()) {
       this.#endBlock();
       return;
     }
 
     const line = this.#lineOf(text, number);
-    if (this.#takeCommand(line) || this.#takeDiff(line) || this.#session.takeMarker(line)) return;
-    if (this.#takePostHeader(line)) return;
+    if (this.#typist.begins(line, this.#diff !== undefined) || this.#takeDiff(line)) return;
+    if (session.takeMarker(line) || this.#takePostHeader(line)) return;
 
-    if (isGap(text)) this.#session.output?.gap(number);
-    else if (this.#isHeading(line) || !this.#session.take(line)) this.#takeProse(line);
-    else if (text.includes("Ready")) this.#learnNode(text);
-  }
-
-  #learnNode(text: string): void {
-    const name = READY_NODE.exec(text)?.[1];
-    if (name) this.#stage.scene.learnName(name);
-  }
-
-  #continuesTyping(text: string, number: number): boolean {
-    const typing = this.#typing;
-    if (!typing) return false;
-
-    // People drop the backslashes when they paste a long command.
-    const isOption = /^\s{1,40}'?--[a-z]/.test(text) && !this.#followsBlank;
-    const isWanted = isOption || isUnfinished(commandLineOf(typing));
-    if (!isWanted || typing.lines.length > LONGEST_COMMAND_LINES || promptOf(text)) {
-      this.#finishTyping();
-      return false;
-    }
-    typing.lines.push({ text: text.trimEnd(), number });
-    return true;
-  }
-
-  #finishTyping(): void {
-    if (this.#typing) this.#session.run(this.#typing);
-    this.#typing = undefined;
-  }
-
-  #takeCommand(line: Line): boolean {
-    const frame = frameOf(line.text);
-    if (frame) {
-      this.#framedHost = frame.host;
-      return true;
-    }
-
-    const text = this.#withoutGluedOutput(line);
-    const prompt = promptOf(text);
-    if (prompt ? this.#isComment(prompt, line) : !this.#isBareCommand(line)) return false;
-
-    this.#endDiff();
-    this.#session.endOutput({
-      byPrompt: prompt !== undefined && this.#session.shell !== undefined,
-    });
-    this.#stage.scene.markAsPaste();
-    this.#lastPrompt = prompt ?? this.#lastPrompt;
-
-    const command = prompt?.command ?? text.trim();
-    const host = prompt?.shell === "frame" ? this.#framedHost : prompt?.host;
-    const lines = [{ text: command, number: line.number }];
-    if (command !== "")
-      this.#typing = { prompt: prompt && { ...prompt, host }, margin: indentOf(text), lines };
-    return true;
-  }
-
-  /** Output with no line end runs into the next prompt. */
-  #withoutGluedOutput(line: Line): string {
-    const login = this.#lastPrompt?.login;
-    const found = login ? line.text.indexOf(login) : -1;
-    const at = line.text[found - 1] === "[" ? found - 1 : found;
-    if (at <= 0 || /^\s*(?:[([].*[)\]] ?)?$/.test(line.text.slice(0, Math.min(at, 100))))
-      return line.text;
-    if (!promptOf(line.text.slice(at))) return line.text;
-
-    this.#session.take({ ...line, text: line.text.slice(0, at), following: [] });
-    return line.text.slice(at);
-  }
-
-  /** `# kubectl apply -f this` in a file that is being shown. */
-  #isComment(prompt: Prompt, { text, following: [next = ""] }: Line): boolean {
-    const { output, shell, delimiter } = this.#session;
-    if (prompt.shell !== "#" || shell === "#") return false;
-    if (delimiter) return true;
-    if (!output?.continuesWith(text) || (next !== "" && !output.continuesWith(next))) return false;
-    return shell !== undefined || !formatStarting(next, []);
-  }
-
-  #isBareCommand({ text, followsBlank, isFenced }: Line): boolean {
-    const { output, shell, delimiter } = this.#session;
-    const indent = indentOf(text);
-    if (delimiter || this.#diff || indent > 4 || !isCommand(text)) return false;
-
-    const isWithinOutput = output?.isReading && (indent > 1 || shell !== undefined);
-    return (
-      !isWithinOutput || !output.continuesWith(text) || (followsBlank && !isFenced && indent < 2)
-    );
+    if (isGap(line.text)) session.gap(number);
+    else if (this.#isHeading(line) || !session.take(line)) this.#takeProse(line);
+    else if (text.includes("Ready")) this.#stage.scene.learnName(READY_NODE.exec(text)?.[1]);
   }
 
   #takeDiff(line: Line): boolean {
     if (this.#diff?.take(line)) return true;
     this.#endDiff();
-    if (!startsDiff(line)) return false;
+    return startsDiff(line) && this.#beginDiff().take(line);
+  }
 
-    const seat = this.#session.output?.expectation.seat ?? this.#stage.scene.seatOfBlock();
+  #beginDiff(): Diff {
+    const { scene } = this.#stage;
+    const above = this.#session.output?.expectation;
+    const file = above?.invocations.find((invocation) => invocation.file)?.file;
     this.#endBlock();
-    this.#stage.scene.markAsPaste();
-    this.#diff = new Diff(this.#stage, seat);
-    return this.#diff.take(line);
+    scene.markAsPaste();
+    this.#diff = new Diff(this.#stage, above?.seat ?? scene.seatOfBlock(), file);
+    return this.#diff;
   }
 
   #takePostHeader({ text, isFenced, followsBlank }: Line): boolean {
-    const isAmidOutput = this.#session.output?.isReading && !followsBlank;
+    const { output } = this.#session;
+    const isAmidOutput = output?.isReading && !followsBlank;
     if (isAmidOutput && !/commented|replied|^\[\S+\]$|^--- /.test(text)) return false;
 
     const header = postHeaderOf(text, this.#previous);
-    const isBracketed = text.startsWith("[");
     if (!header || (isFenced && !header.written)) return false;
-    if (isBracketed && this.#session.output?.continuesWith(text) && !followsBlank) return false;
-    if (isBracketed && /^\[(?:node|worker|master|cp)\W?\d/.test(text)) return false;
+    const isSection = isAmidOutput && output.continuesWith(text);
+    const isHost = /^\[(?:node|worker|master|cp)\W?\d/.test(text);
+    if (text.startsWith("[") && (isSection || isHost)) return false;
 
     this.#endBlock();
     this.#stage.endProse();
@@ -269,52 +155,39 @@ export class Cutter {
     if (indentOf(text) > 0 || text.length > 200 || this.#session.delimiter) return false;
 
     const { output } = this.#session;
+    const { upcoming } = this.#lookahead;
     const isDecorated = /^(?:[#=*-]{2}|[#[]|on |On )|:$/.test(text);
     if (isDecorated && hostLabel(text, this.#stage.scene.isHost)) {
-      return !output?.continuesWith(text) || indentOf(this.#texts[0] ?? "") === 0;
+      return !output?.continuesWith(text) || indentOf(upcoming[0] ?? "") === 0;
     }
     if (isFenced || (output?.isReading && !followsBlank)) return false;
 
-    const next = this.#texts.find((later) => later.trim() !== "") ?? "";
+    const next = upcoming.find((later) => later.trim() !== "") ?? "";
     return /^(?:\*\*|#{2,6} )|:$/.test(text) && endsBlock(next);
   }
 
   #takeProse({ text, number, isFenced }: Line): void {
     const { scene } = this.#stage;
-    const commands = this.#session.output?.expectation;
+    const above = this.#session.output?.expectation;
     const isLabel = hostLabel(text, scene.isHost) !== undefined;
+    const isWritten = isSentence(text);
+    const heading = isFenced && !isLabel && !isWritten ? undefined : headingOf(text, scene.isHost);
+    this.hasSentences ||= isWritten;
+
     this.#endBlock();
-    this.hasSentences ||= isSentence(text);
-
-    const heading =
-      isFenced && !isLabel && !isSentence(text) ? undefined : headingOf(text, scene.isHost);
     if (heading) scene.follow(heading);
+    else this.#stage.notice(number, "A line in no known format is read only for error messages");
     this.#stage.prose(text, number, scene.seatOfBlock());
-    if (isFenced && !heading)
-      this.#stage.notice(
-        number,
-        "A line is in no known format, and is read only for error messages",
-      );
 
+    // One command can be shown for several hosts in turn, and markup can stand below a heading.
+    const isStillExpected = isLabel || (above?.isGuess && (isFenced || HTML_WRAPPING.test(text)));
     if (heading?.command) this.#expect(invocationsOf(heading.command), number);
-    // One command can be shown for several hosts in turn.
-    else if (commands && (isLabel || HTML_WRAPPING.test(text) || isFenced)) {
-      const isUnanswered = commands.isGuess || isLabel;
-      if (isUnanswered)
-        this.#expect(
-          commands.invocations.map((one) => ({ ...one, host: undefined })),
-          number,
-        );
-    }
+    else if (above && isStillExpected) this.#expect(above.invocations.map(withoutHost), number);
   }
 
   #expect(invocations: readonly Invocation[], line: number): void {
-    this.#session.expect({
-      seat: this.#stage.scene.seatOfBlock(),
-      line,
-      invocations,
-      isGuess: true,
-    });
+    const seat = this.#stage.scene.seatOfBlock();
+    this.#session.expect({ seat, line, invocations, isGuess: true });
   }
 
   #endDiff(): void {
@@ -323,32 +196,17 @@ export class Cutter {
   }
 
   #endBlock(how?: { unterminated: boolean }): void {
-    this.#finishTyping();
+    this.#typist.finish();
     this.#endDiff();
     this.#session.end(how);
   }
 
   #lineOf(text: string, number: number): Line {
-    const texts = this.#texts;
-    const dedent = (later: string): string => this.#dedent(later);
-    let following: string[] | undefined;
-    return {
-      text,
-      number,
+    return new Line(text, number, {
+      upcoming: this.#lookahead.upcoming,
       followsBlank: this.#followsBlank,
       isFenced: this.#fence !== undefined || this.#session.delimiter !== undefined,
-      get following() {
-        if (following) return following;
-        const lines = texts.map(dedent);
-        const end = lines.findIndex(endsBlock);
-        following = end < 0 ? lines : lines.slice(0, end);
-        return following;
-      },
-    };
-  }
-
-  #dedent(text: string): string {
-    const margin = this.#fence?.margin;
-    return margin ? text.slice(Math.min(margin, indentOf(text))) : text;
+      margin: this.#fence?.margin,
+    });
   }
 }

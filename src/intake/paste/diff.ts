@@ -1,5 +1,5 @@
 import { LOOKAHEAD } from "../detect.ts";
-import type { Line } from "./line.ts";
+import { Line } from "./line.ts";
 import { Output } from "./output.ts";
 import type { Seat } from "./scene.ts";
 import { invocationsOf } from "./shell.ts";
@@ -9,8 +9,9 @@ const HUNK = /^@@ -\d/;
 const FILE_HEADER = /^(?:---|\+\+\+) (\S+)/;
 const LONGEST_DIFF = 20_000;
 
-export function startsDiff({ text, following }: Line): boolean {
-  return HUNK.test(text) || (text.startsWith("--- ") && following[0]?.startsWith("+++ ") === true);
+export function startsDiff(line: Line): boolean {
+  if (HUNK.test(line.text)) return true;
+  return line.text.startsWith("--- ") && line.following[0]?.startsWith("+++ ") === true;
 }
 
 /** A unified diff, which is read twice: as the file was, and as it became. */
@@ -20,7 +21,8 @@ export class Diff {
   readonly #lines: { text: string; number: number }[] = [];
   #file: string | undefined;
 
-  constructor(stage: Stage, seat: Seat) {
+  constructor(stage: Stage, seat: Seat, file: string | undefined) {
+    this.#file = file;
     this.#stage = stage;
     this.#seat = seat;
   }
@@ -57,10 +59,11 @@ export class Diff {
 
     for (const [at, { number }] of lines.entries()) {
       const text = texts[at] ?? "";
-      const following = texts.slice(at + 1, at + 1 + LOOKAHEAD);
+      const upcoming = texts.slice(at + 1, at + 1 + LOOKAHEAD);
+      const line = new Line(text, number, { upcoming, followsBlank: false, isFenced: true });
       if (HUNK.test(text)) output.gap(number);
       else if (text.trim() === "") output.blank(number);
-      else if (!output.take({ text, number, following, followsBlank: false, isFenced: true })) {
+      else if (!output.take(line)) {
         this.#stage.notice(number, "A line of this diff is in no known format");
       }
     }

@@ -3,6 +3,7 @@ import { parseIp } from "../../net/ip.ts";
 const NAME = /^[a-z][a-z0-9-]{0,62}(?:\.[a-z0-9-]{1,63}){0,8}$/i;
 const ROLE_AND_SUFFIX =
   /(?:^|-)(?:node|worker|master|cp|control|agent|server|host|wk|vm|lb)-[a-z]{1,6}$/i;
+const NAMED_ROLE = /^k[038]s-(?:master|worker|node|server|agent|control|cp)/;
 /** Names with a digit that belong to something else: versions, devices, protocols and files. */
 const NOT_A_HOST = [
   /^(?:k[038]s|k3d|rke2|microk8s|ec2|ipv[46]|ip6\w*|l[2-7]|layer-?\d|v\d[\w.-]*|x86|amd64|arm64|utf-?\d+)$/i,
@@ -16,7 +17,11 @@ const NOT_A_HOST = [
 export function isHostLike(word: string): boolean {
   if (parseIp(word) !== undefined) return true;
   if (!NAME.test(word) || NOT_A_HOST.some((pattern) => pattern.test(word))) return false;
-  return /\d/.test(word) || ROLE_AND_SUFFIX.test(word);
+  const own = word.replace(
+    /k[038]s|rke2|ipv?[46]|(?:centos|rhel|ubuntu|debian|fedora)-?[\d.]{1,8}/gi,
+    "",
+  );
+  return /\d/.test(own) || ROLE_AND_SUFFIX.test(word) || NAMED_ROLE.test(word);
 }
 
 /** A name that a ReplicaSet made up. */

@@ -14,8 +14,6 @@ const ANSIBLE =
   /^(\S{1,200}) \| (CHANGED|SUCCESS|FAILED|UNREACHABLE)!?(?: \| rc=(\d+))? (?:>>|=> \{)/;
 const PARALLEL_SSH = /^\[\d{1,5}\] [\d:]{8} \[(SUCCESS|FAILURE)\] (?:\S{1,40}@)?([\w.-]{1,200})/;
 const FILE = /^==> (\S{1,300}) <==$/;
-const POD_LOG =
-  /^==== (START|END) logs for (?:container (\S{1,100}) of pod )?([\w.-]{1,100})\/(\S{1,260}) ====$/;
 const OUTPUT_OF = /^\*\*\* Output of (.{1,100}) \*\*\*$/;
 
 export function toolMarker(line: string, current: readonly Invocation[]): Marker | undefined {
@@ -33,17 +31,6 @@ export function toolMarker(line: string, current: readonly Invocation[]): Marker
 
   const command = OUTPUT_OF.exec(line)?.[1];
   return command ? { invocations: invocationsOf(command) } : undefined;
-}
-
-/** The lines around each log in `kubectl cluster-info dump`. */
-export function podLogMarker(line: string): { pod: string; command?: string } | undefined {
-  if (!line.includes("==== ")) return undefined;
-  // A log need not end with a line end.
-  const [, edge, container, namespace, pod] =
-    POD_LOG.exec(line.slice(line.lastIndexOf("==== "))) ?? [];
-  if (!pod) return undefined;
-  const command = `kubectl logs -n ${namespace} ${pod}${container ? ` -c ${container}` : ""}`;
-  return { pod, command: edge === "START" ? command : undefined };
 }
 
 /** A shell loop, whose output is told apart by what it echoes. */

@@ -14,8 +14,8 @@ const DATED = [
   // --- Ana Ruiz, 14 Aug 2020 10:12 ---
   String.raw`^[-=]{2,20} ?${NAME}${ROLE}(?:,| on| at| -| \|) .{6,60}$`,
   String.raw`^${NAME}${ROLE}(?: on| ·| —| -|,) (?:\w{3,9},? )?[\w-]{1,10} [\w ,:+-]{4,30}$`,
-  String.raw`^On .{6,60}, ${NAME}.{0,80} wrote:$`,
-  String.raw`^(?:Date|Sent|Posted): .{6,60}$`,
+  `^On .{6,60}, ${NAME}.{0,80} wrote:$`,
+  `^(?:Date|Sent|Posted): .{6,60}$`,
 ].map((source) => new RegExp(source, "u"));
 
 const SAID = new RegExp(

@@ -47,6 +47,7 @@ export function isCommand(line: string): boolean {
 
   const [first = "", argument] = text.split(/ +|(?=;)/, 2);
   if (!isProgram(first) || (first.includes("/") && !/^[./]/.test(first))) return false;
+  if (/^\S+ version v?\d/.test(text)) return false;
   if (argument === undefined) return STAND_ALONE.has(baseName(first));
   const unquoted = text.replace(/"[^"]*"|'[^']*'| #.*/g, "");
   return fitsProgram(baseName(first), argument) && !isSentence(unquoted.replace(/ a\b/, ""));

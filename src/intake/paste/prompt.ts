@@ -32,7 +32,7 @@ const STYLES: readonly Style[] = [
   style("login", String.raw`\[${LOGIN}(?:[ :][^\]]{0,120})?\] ?[$#%>]`),
   style("login", String.raw`${LOGIN}: ?\[?${DIRECTORY}(?: ?[([][^)\]]{1,60}[)\]])? ?[$#%>]`),
   style("login", String.raw`${LOGIN} ${DIRECTORY}(?: ?[([][^)\]]{1,60}[)\]]){0,2} ?[$#%>❯»]`),
-  style("login", String.raw`${LOGIN}(?:[ :][^$#%>]{0,80})?[$#%>❯»➜]`, isEmptyOrCommand),
+  style("login", `${LOGIN}(?:[ :][^$#%>]{0,80})?[$#%>❯»➜]`, isEmptyOrCommand),
   style("pod", String.raw`(?:${DIRECTORY} |(?:ba)?sh-\d\.\d)[$#](?= |$)`),
   style(
     "host",
@@ -44,10 +44,10 @@ const STYLES: readonly Style[] = [
   style("arrow", "➜ ", isCommand),
   style("arrow", String.raw`➜ {1,2}\S{1,80}(?: git:\([^)]{0,80}\))?(?: ✗)?(?= |$)`),
   style("frame", "[╰└]─{1,2} ?[$#%➤>❯λ]"),
-  style("arrow", String.raw`(?:${DIRECTORY} ?)?[❯λ»](?= |$)`, isLowerCase),
+  style("arrow", `(?:${DIRECTORY} ?)?[❯λ»](?= |$)`, isLowerCase),
   style("arrow", `${DIRECTORY}[$#%>] `, isCommand),
   style("windows", String.raw`(?:PS [^>]{0,120}|[A-Z]:\\[^>]{0,120})>`),
-  style("$", String.raw`[$%](?= |$)`, isLowerCase),
+  style("$", `[$%](?= |$)`, isLowerCase),
   style("$", String.raw`\$`, isCommand),
   style("#", "#", isCommandAfterHash),
 ];

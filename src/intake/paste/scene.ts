@@ -7,6 +7,7 @@ import { isHostLike, isPodLike } from "./host-names.ts";
 import type { PostHeader } from "./posts.ts";
 import type { Prompt } from "./prompt.ts";
 import type { Invocation } from "./shell.ts";
+import { kubectlOperands } from "./wrappers.ts";
 
 /** The machine, or the pod, that some lines came from. */
 export type Seat = Pick<Origin, "host" | "machine" | "pod" | "inPod">;
@@ -42,8 +43,8 @@ export class Scene {
 
   readonly isHost = (word: string): boolean => this.#names.has(word) || isHostLike(word);
 
-  learnName(name: string): void {
-    if (this.#names.size < MOST_NAMES) this.#names.add(detach(name));
+  learnName(name: string | undefined): void {
+    if (name && this.#names.size < MOST_NAMES) this.#names.add(detach(name));
   }
 
   /** From here on the file is a paste, and not one command's output. */
@@ -83,7 +84,7 @@ export class Scene {
   follow({ host, changesMachine }: Heading): void {
     // A file under a node's folder is that node's, whatever roles its text mentions.
     if (!host && (!changesMachine || this.#home.host)) return;
-    this.#onlyNamed = null;
+    this.#onlyNamed = undefined;
     this.#visit = undefined;
     const isUnused = this.#seat === this.#home && this.#shown.size === 0;
     if (host || !isUnused) this.#moveTo(host ? this.named(host) : this.anonymous());
@@ -137,7 +138,8 @@ export class Scene {
       return { machine, pod, inPod };
     }
     // A log fetched through the API is not of the machine that fetched it.
-    if (words[0] === "kubectl" && words.includes("logs")) return this.anonymous();
+    if (words[0] === "kubectl" && kubectlOperands(words.slice(1)).verb === "logs")
+      return this.anonymous();
     return host ? this.named(host) : seat;
   }
 

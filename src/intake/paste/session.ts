@@ -1,11 +1,12 @@
 import { formatStarting, formatsPrintedBy } from "../detect.ts";
 import type { OpenSource } from "../recorder.ts";
+import type { Expectation } from "./expectation.ts";
 import type { Line } from "./line.ts";
 import { hostPrefix, Loop, type Marker, toolMarker } from "./markers.ts";
-import { type Expectation, Output } from "./output.ts";
+import { Output } from "./output.ts";
 import type { Prompt } from "./prompt.ts";
 import type { Seat } from "./scene.ts";
-import { heredocOf, type Invocation, invocationsOf } from "./shell.ts";
+import { heredocOf, invocationsOf, withoutHost } from "./shell.ts";
 import type { Stage } from "./stage.ts";
 
 /** A command as it was typed, over one line or several. */
@@ -49,10 +50,6 @@ export class Session {
     return this.#running?.shell;
   }
 
-  get isLooping(): boolean {
-    return this.#running?.loop !== undefined;
-  }
-
   run(typed: Typed): void {
     const { scene } = this.#stage;
     const { prompt, margin, lines } = typed;
@@ -70,7 +67,8 @@ export class Session {
     }
 
     const printsFormat = invocations.some((invocation) => formatsPrintedBy(invocation).length > 0);
-    if (printsFormat || !this.#readAsSettings(typed, seat)) {
+    const isMessage = !printsFormat && this.#readAsSettings(typed, seat);
+    if (!isMessage) {
       this.#endEdits();
       // What was typed can name a symptom's address or a setting.
       if (!printsFormat)
@@ -79,7 +77,16 @@ export class Session {
 
     const loop = Loop.of(commandLine);
     const isFleet = loop?.isOverHosts || invocations.some((invocation) => invocation.isFleet);
-    this.#running = { seat, line, invocations, margin, loop, isFleet, shell: prompt?.shell };
+    this.#running = {
+      seat,
+      line,
+      invocations,
+      margin,
+      isMessage,
+      loop,
+      isFleet,
+      shell: prompt?.shell,
+    };
     if (isFleet) this.#beginUnnamedTurn();
     else this.#output = new Output(this.#stage, this.#running);
   }
@@ -106,12 +113,11 @@ export class Session {
   take(line: Line): boolean {
     const own = this.#running?.isFleet ? this.#followFleet(line) : line;
     if (own.text.trim() === "") return true;
-    this.#output ??= new Output(this.#stage, {
-      seat: this.#stage.scene.seatOfBlock(),
-      line: line.number,
-      invocations: [],
-    });
-    return this.#output.take(own);
+    return this.#outputAt(line.number).take(own);
+  }
+
+  gap(number: number): void {
+    this.#outputAt(number).gap(number);
   }
 
   /** Ends the output, but lets the next command add to a table that commands are building. */
@@ -127,6 +133,12 @@ export class Session {
   end(how?: Parameters<Output["close"]>[0]): void {
     this.endOutput(how);
     this.#endEdits();
+  }
+
+  #outputAt(line: number): Output {
+    const { scene } = this.#stage;
+    this.#output ??= new Output(this.#stage, { seat: scene.seatOfBlock(), line, invocations: [] });
+    return this.#output;
   }
 
   /** An install command is itself the configuration. */
@@ -173,6 +185,7 @@ export class Session {
       seat,
       line,
       invocations: isFailure ? [] : onHost,
+      isMessage: isFailure,
       margin,
     });
     this.#firstLineOfTurn = undefined;
@@ -197,8 +210,7 @@ export class Session {
     if (prefixed) {
       if (prefixed.host !== this.#prefixedHost) this.#beginTurn(prefixed, line.number, false);
       this.#prefixedHost = prefixed.host;
-      const following = line.following.map((text) => hostPrefix(text, isHost)?.text ?? text);
-      return { ...line, text: prefixed.text, following };
+      return line.map((text) => hostPrefix(text, isHost)?.text ?? text);
     }
 
     const isUnnamed = this.#output?.expectation.overrides !== undefined;
@@ -206,8 +218,4 @@ export class Session {
     this.#firstLineOfTurn ??= line.text;
     return line;
   }
-}
-
-function withoutHost(invocation: Invocation): Invocation {
-  return { ...invocation, host: undefined };
 }

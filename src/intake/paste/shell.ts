@@ -63,6 +63,8 @@ function keepsEverything([program = "", ...rest]: Words): boolean {
   if (KEEP_EVERY_LINE.has(program)) return true;
   if (program === "jq" || program === "yq") return afterOptions(rest).every((word) => word === ".");
   if (program === "tail") return rest.at(-1) === "+1";
+  if (program === "sed")
+    return afterOptions(rest).every((script) => /^s\W/.test(script)) && !rest.includes("-n");
   if (program === "tr") return rest[0] === "-s";
 
   const isInverted = program.endsWith("grep") && rest.some((word) => /^-[A-Za-z]{0,4}v/.test(word));
@@ -125,6 +127,10 @@ function parse(text: string, outer: Invocation, depth: number): Invocation[] {
 /** What a command line runs, in order, with sudo, ssh and the like taken off. */
 export function invocationsOf(commandLine: string): Invocation[] {
   return parse(commandLine, { words: [], filters: [] }, 0);
+}
+
+export function withoutHost(invocation: Invocation): Invocation {
+  return { ...invocation, host: undefined };
 }
 
 export interface Heredoc {

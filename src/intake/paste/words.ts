@@ -29,6 +29,10 @@ export function indentOf(line: string): number {
   return line.length - line.trimStart().length;
 }
 
+export function dedent(line: string, margin = 0): string {
+  return margin > 0 ? line.slice(Math.min(margin, indentOf(line))) : line;
+}
+
 const ELISION =
   /^(?:#\s?)?[[(<]?\s?(?:\.{3,12}|…{1,4}|\. \. \.)\s?[\])>]?$|^(?:#\s?)?[[(<.…-][.…\s-]{0,8}(?:\w{1,12} ){0,4}(?:snip|snipped|truncated|omitted|trimmed|cut|skipped|more lines|more)(?: \w{1,12}){0,3}[.…\s-]{0,8}[\])>]?$/i;
 

@@ -23,7 +23,7 @@ const LABELLED = [
   // k3s's short form of --token
   after(String.raw`\b(?:server|agent) (?:\S{1,200} ){0,12}-t[ =](?:${QUOTE})?`),
   // {"name":"X_TOKEN","value":"…"}
-  after(String.raw`${SECRET_NAME}(?:${QUOTE})?, ?(?:${QUOTE})?value(?:${QUOTE})?: ?(?:${QUOTE})?`),
+  after(`${SECRET_NAME}(?:${QUOTE})?, ?(?:${QUOTE})?value(?:${QUOTE})?: ?(?:${QUOTE})?`),
   after(String.raw`\bBearer (?!token\b)|\bAuthorization: {0,4}Basic `),
   // keepalived, haproxy and BGP daemons
   after(
