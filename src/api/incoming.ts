@@ -1,0 +1,46 @@
+import { tooLarge } from "../service/receive.ts";
+import type { Incoming } from "../service/uploads.ts";
+import { formFiles } from "./multipart.ts";
+import type { Call } from "./operation.ts";
+import { uploadDetails } from "./schemas/requests.ts";
+import { bodyOf, gather, validate } from "./validation.ts";
+
+const DETAIL_NAMES = Object.keys(uploadDetails.shape);
+
+/** A form's boundaries and headers do not count against the limit, up to this much. */
+const FORM_OVERHEAD = 16 * 1024 * 1024;
+
+/** The files and details of an upload, from a form or from the whole body. */
+export function incomingOf({ http, context }: Call, defaultName: string): Incoming {
+  const given = [...new URL(http.req.url).searchParams].filter(([name]) =>
+    DETAIL_NAMES.includes(name),
+  );
+  const details = () => validate(uploadDetails, gather(given));
+
+  const contentType = http.req.header("Content-Type") ?? "";
+  const length = Number(http.req.header("Content-Length") ?? 0);
+  const body = bodyOf(http.req.raw);
+  if (!/^multipart\/form-data\b/i.test(contentType)) {
+    const files = [{ name: details().name ?? defaultName, bytes: body }];
+    return { declaredBytes: length, files, details };
+  }
+
+  async function* bounded(): AsyncGenerator<Uint8Array> {
+    let size = 0;
+    for await (const chunk of body) {
+      size += chunk.length;
+      if (size > context.settings.limits.uploadBytes + FORM_OVERHEAD) throw tooLarge(context);
+      yield chunk;
+    }
+  }
+
+  const files = formFiles(bounded(), {
+    contentType,
+    fieldNames: DETAIL_NAMES,
+    onField(name, value) {
+      const isRepeat = given.some((entry) => entry[0] === name && entry[1] === value);
+      if (!isRepeat) given.push([name, value]);
+    },
+  });
+  return { declaredBytes: length - FORM_OVERHEAD, files, details };
+}

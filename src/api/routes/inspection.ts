@@ -1,0 +1,151 @@
+import { z } from "@hono/zod-openapi";
+import type { Comparison, QuotedTrace } from "../../analysis/report.ts";
+import {
+  renderComparisonMarkdown,
+  renderComparisonText,
+  renderTraceText,
+} from "../../report/index.ts";
+import { getBundle } from "../../service/bundles.ts";
+import {
+  compareBundles,
+  listSources,
+  openOriginal,
+  readSource,
+  traceBundle,
+} from "../../service/inspection.ts";
+import type { Bundle } from "../../store/schema.ts";
+import { formatsOf } from "../formats.ts";
+import { type Call, json, operation, plain } from "../operation.ts";
+import { comparison, trace } from "../schemas/report.ts";
+import { byId, traceRequest } from "../schemas/requests.ts";
+import { page, sourceFile, sourceLines } from "../schemas/responses.ts";
+
+const traceFormats = formatsOf(trace, {
+  text: (value: QuotedTrace) => renderTraceText(value, { colour: false }),
+});
+
+const comparisonFormats = formatsOf(comparison, {
+  text: (value: Comparison) => renderComparisonText(value, { colour: false }),
+  markdown: renderComparisonMarkdown,
+});
+
+function bundleOf({ context, principal, params }: Call<{ id: string }>): Promise<Bundle> {
+  return getBundle(context.store, params.id, principal);
+}
+
+/** The first chunk is read now, so that a storage failure is still answered with a problem. */
+async function streamOf(bytes: AsyncIterable<Uint8Array>): Promise<ReadableStream<Uint8Array>> {
+  const chunks = bytes[Symbol.asyncIterator]();
+  let ahead: IteratorResult<Uint8Array> | undefined = await chunks.next();
+
+  return new ReadableStream({
+    async pull(controller) {
+      const { done, value } = ahead ?? (await chunks.next());
+      ahead = undefined;
+      if (done) controller.close();
+      else controller.enqueue(value);
+    },
+    async cancel() {
+      await chunks.return?.();
+    },
+  });
+}
+
+const common = { method: "get", tag: "Bundles", scope: "upload", params: byId } as const;
+
+export const inspectionOperations = [
+  operation(
+    {
+      ...common,
+      id: "trace",
+      method: "post",
+      path: "/v1/bundles/{id}/traces",
+      summary: "Trace a packet through a bundle",
+      query: z.strictObject({ format: traceFormats.parameter }),
+      body: traceRequest,
+      responses: { 200: traceFormats.response("The trace.") },
+    },
+    async (call) => {
+      const traced = await traceBundle(call.context, await bundleOf(call), call.body);
+      return traceFormats.answer(call.http, call.query.format, traced);
+    },
+  ),
+
+  operation(
+    {
+      ...common,
+      id: "compare",
+      path: "/v1/bundles/{id}/diff/{other}",
+      summary: "Compare a bundle with a later one",
+      params: byId.extend({ other: byId.shape.id.describe("The later bundle.") }),
+      query: z.strictObject({ format: comparisonFormats.parameter }),
+      responses: { 200: comparisonFormats.response("What changed.") },
+    },
+    async (call) => {
+      const { http, context, principal, params, query } = call;
+      const before = await bundleOf(call);
+      const after = await getBundle(context.store, params.other, principal);
+      return comparisonFormats.answer(
+        http,
+        query.format,
+        await compareBundles(context, before, after),
+      );
+    },
+  ),
+
+  operation(
+    {
+      ...common,
+      id: "listSources",
+      path: "/v1/bundles/{id}/sources",
+      summary: "List a bundle's redacted files",
+      responses: { 200: json("All that the analysis could use.", page(sourceFile)) },
+    },
+    async (call) =>
+      call.http.json({ items: await listSources(call.context, await bundleOf(call)), next: null }),
+  ),
+
+  operation(
+    {
+      ...common,
+      id: "readSource",
+      path: "/v1/bundles/{id}/lines",
+      summary: "Read lines of a redacted file",
+      query: z.strictObject({
+        path: z.string().max(5000).describe("As evidence gives it."),
+        from: z.coerce.number().int().min(1).default(1),
+        count: z.coerce.number().int().min(1).max(2000).default(200),
+      }),
+      responses: { 200: json("The lines, numbered as in the upload.", sourceLines) },
+    },
+    async (call) =>
+      call.http.json(await readSource(call.context, await bundleOf(call), call.query)),
+  ),
+
+  operation(
+    {
+      ...common,
+      id: "getOriginal",
+      path: "/v1/bundles/{id}/original",
+      scope: "admin",
+      summary: "Download an original file, secrets and all",
+      query: z.strictObject({
+        name: z.string().max(1000).optional().describe("One of `files`. By default the first."),
+      }),
+      responses: { 200: plain("The bytes as uploaded.", "application/octet-stream") },
+    },
+    async (call) => {
+      const { name, size, bytes } = await openOriginal(
+        call.context,
+        await bundleOf(call),
+        call.query.name,
+      );
+      const safeName = name.slice(name.lastIndexOf("/") + 1).replace(/[^\w.-]/g, "_");
+      return call.http.body(await streamOf(bytes), 200, {
+        "Content-Type": "application/octet-stream",
+        "Content-Length": String(size),
+        "Content-Disposition": `attachment; filename="${safeName}"`,
+      });
+    },
+  ),
+];

@@ -1,0 +1,45 @@
+import { z } from "@hono/zod-openapi";
+import { renderRulePage } from "../../report/index.ts";
+import { findRule, rules } from "../../rules/index.ts";
+import type { Rule } from "../../rules/rule.ts";
+import { Problem } from "../../service/problem.ts";
+import { formatsOf } from "../formats.ts";
+import { json, operation } from "../operation.ts";
+import { byId } from "../schemas/requests.ts";
+import { page, rule } from "../schemas/responses.ts";
+
+// A rule's JSON is its metadata, since functions are left out of JSON.
+const formats = formatsOf(rule, { markdown: (each: Rule) => renderRulePage(each) });
+
+const common = { method: "get", tag: "Rules", scope: "public" } as const;
+
+export const ruleOperations = [
+  operation(
+    {
+      ...common,
+      id: "listRules",
+      path: "/v1/rules",
+      summary: "List the rules",
+      responses: { 200: json("All of them, by id.", page(rule)) },
+    },
+    ({ http }) =>
+      http.json({ items: rules.toSorted((a, b) => (a.id < b.id ? -1 : 1)), next: null }),
+  ),
+
+  operation(
+    {
+      ...common,
+      id: "getRule",
+      path: "/v1/rules/{id}",
+      summary: "Get a rule's page",
+      params: byId,
+      query: z.strictObject({ format: formats.parameter }),
+      responses: { 200: formats.response("What it means, how it is established, and the fix.") },
+    },
+    ({ http, params, query }) => {
+      const found = findRule(params.id);
+      if (found) return formats.answer(http, query.format, found);
+      throw new Problem("not-found", `There is no rule "${params.id}". GET /v1/rules lists them.`);
+    },
+  ),
+];

@@ -1,0 +1,170 @@
+import { z } from "@hono/zod-openapi";
+import { findRule } from "../../rules/index.ts";
+import { SEVERITIES } from "../../rules/rule.ts";
+import { MOST_CHANGED_AT_ONCE } from "../../service/triage.ts";
+import type { Mute } from "../../store/schema.ts";
+import { SCOPES } from "../../store/vocabulary.ts";
+
+function line(longest: number): z.ZodString {
+  return z
+    .string()
+    .trim()
+    .min(1)
+    .max(longest)
+    .refine((text) => !/\p{Cc}/u.test(text), "must be one line without control characters");
+}
+
+export const name = line(200);
+export const ticket = line(500).describe("A ticket's id or address.");
+const prose = z.string().trim().min(1).max(10_000);
+
+export const time = z
+  .string()
+  // In a query string, the plus of an offset that was not escaped has become a space.
+  .transform((text) => text.replace(/(T[\d:.]{5,18}) (\d\d:\d\d)$/, "$1+$2"))
+  .refine(
+    (text) => z.iso.datetime({ offset: true }).or(z.iso.date()).safeParse(text).success,
+    "must be a date, or a time with its zone, such as 2026-03-01T12:00:00Z",
+  )
+  .transform((text) => Date.parse(text))
+  .openapi({ type: "string", example: "2026-03-01T12:00:00Z" });
+
+export const issueId = z.coerce
+  .number("must be an issue's number")
+  .int()
+  .positive()
+  .openapi({ type: "string", pattern: "^[0-9]+$", example: "41" });
+
+/** Given more than once, or once with commas. */
+export function listOf<Value extends string>(values: readonly Value[]) {
+  return z
+    .preprocess(
+      (given) => [given].flat().flatMap((each) => String(each).split(",")),
+      z.array(z.enum(values)),
+    )
+    .optional();
+}
+
+const FINGERPRINT = /^v\d+:[0-9a-f]+$/;
+
+export const mute = z.string().transform((text, check): Mute => {
+  const [target = "", ...rest] = text.split("=");
+  const reason = rest.join("=").trim();
+  const isKnown = FINGERPRINT.test(target) || findRule(target) !== undefined;
+
+  if (!isKnown) check.addIssue(`"${target.slice(0, 80)}" is neither a rule's id nor a fingerprint`);
+  else if (reason === "" || reason.length > 500) {
+    check.addIssue("give a reason of up to 500 characters: RULE=REASON or FINGERPRINT=REASON");
+  }
+  return FINGERPRINT.test(target) ? { fingerprint: target, reason } : { rule: target, reason };
+});
+
+export const uploadDetails = z.strictObject({
+  customer: name.optional().describe("Clusters of different customers are never merged."),
+  cluster: name.optional().describe("Its name. Without one, Node UIDs identify the cluster."),
+  ticket: ticket.optional(),
+  symptom: prose.optional().describe("What is wrong, in words. It ranks the leads."),
+  capturedAt: time.optional().describe("When the files were captured."),
+  name: line(400).optional().describe("The bundle's name, and a raw body's path in evidence."),
+  mute: z
+    .preprocess((given) => [given].flat(), z.array(mute).max(100))
+    .optional()
+    .describe("RULE=REASON or FINGERPRINT=REASON. May be repeated."),
+});
+
+export const paging = z.strictObject({
+  limit: z.coerce.number().int().min(1).max(200).default(50),
+  cursor: z.string().max(1000).optional().describe("The `next` of the page before."),
+});
+
+export const byId = z.object({ id: z.string().max(400) });
+export const byIssue = z.object({ id: issueId });
+
+export const traceRequest = z
+  .strictObject({
+    from: line(600).describe("node:NAME, pod:NAMESPACE/NAME or external:IP."),
+    via: line(300)
+      .nullish()
+      .transform((via) => via ?? undefined)
+      .describe("The node at which an outside client's packet arrives."),
+    proto: line(20).optional().describe("tcp (the default), udp, sctp or icmp."),
+    to: line(600).describe("IP:PORT, svc:NAMESPACE/NAME:PORT, or an address alone for ping."),
+    state: z.number().int().min(0).optional().describe("An index into the report's `states`."),
+  })
+  // A line of a batch file can be sent as it is, whatever else it holds.
+  .strip()
+  .openapi("TraceRequest");
+
+export const move = z
+  .strictObject({
+    clusterId: z.string().max(100).optional(),
+    cluster: name
+      .optional()
+      .describe("A name. The cluster is made if the customer has none so named."),
+    customer: name.nullable().optional().describe("By default, the bundle's own."),
+  })
+  .refine(
+    ({ clusterId, cluster, customer }) =>
+      clusterId
+        ? cluster === undefined && customer === undefined
+        : cluster || customer !== undefined,
+    "give either clusterId, or cluster and customer. customer alone makes a cluster with no name",
+  )
+  .openapi("Move");
+
+const changeFields = z.strictObject({
+  status: z.enum(["open", "resolved", "ignored", "wrong"]).optional(),
+  resolution: prose.optional().describe("How it was resolved, or why it is ignored or wrong."),
+  ignoredUntil: time.optional().describe("When an ignored issue opens again."),
+  assignee: name.nullable().optional(),
+  ticket: ticket.nullable().optional(),
+  note: prose.optional(),
+});
+
+function checkChange(change: z.output<typeof changeFields>, check: z.RefinementCtx): void {
+  const { status, resolution, ignoredUntil } = change;
+  const closes = status !== undefined && status !== "open";
+
+  if (Object.keys(change).every((key) => key === "ids")) check.addIssue("give something to change");
+  if (closes && !resolution) {
+    check.addIssue(
+      `resolution: say ${status === "resolved" ? "how it was" : "why it is"} ${status}`,
+    );
+  }
+  if (!closes && resolution)
+    check.addIssue("resolution goes with a status: resolved, ignored or wrong");
+  if (ignoredUntil !== undefined && (status !== "ignored" || ignoredUntil <= Date.now())) {
+    check.addIssue("ignoredUntil goes with the status ignored, and must lie ahead");
+  }
+}
+
+export const issueChange = changeFields.superRefine(checkChange).openapi("IssueChange");
+
+export const bulkChange = changeFields
+  .extend({ ids: z.array(issueId).min(1).max(MOST_CHANGED_AT_ONCE) })
+  .superRefine(checkChange)
+  .openapi("BulkChange");
+
+export const note = z.strictObject({ text: prose });
+
+export const diagnosis = z
+  .strictObject({
+    title: line(300).describe(
+      "The same title again is the same issue, or a similar one elsewhere.",
+    ),
+    summary: prose.optional(),
+    severity: z.enum(SEVERITIES).default("error"),
+    rule: name
+      .optional()
+      .describe("The rule that should have found it, whose issues it then matches."),
+  })
+  .openapi("Diagnosis");
+
+export const tokenRequest = z
+  .strictObject({
+    name: name.describe("Shown in the history of what it does."),
+    scope: z.enum(SCOPES),
+    customer: name.optional().describe("Ties an upload token to this customer."),
+    cluster: name.optional().describe("Ties an upload token to the cluster of this name."),
+  })
+  .openapi("TokenRequest");

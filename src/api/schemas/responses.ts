@@ -1,0 +1,190 @@
+import { z } from "@hono/zod-openapi";
+import { SEVERITIES } from "../../rules/rule.ts";
+import { PROBLEMS } from "../../service/problem.ts";
+import type * as View from "../../service/views.ts";
+import { BUNDLE_STATUSES, EVENT_KINDS, ISSUE_STATUSES, SCOPES } from "../../store/vocabulary.ts";
+import { finding, report, verdict } from "./report.ts";
+
+const text = z.string();
+const textOrNull = text.nullable();
+const count = z.number().int();
+const time = z.iso.datetime();
+
+export function page<Item extends z.ZodType>(item: Item): z.ZodType<View.Page<z.output<Item>>> {
+  return z.object({ items: z.array(item), next: textOrNull.describe("The next page's `cursor`.") });
+}
+
+export const problem = z
+  .object({
+    type: text,
+    title: text,
+    status: count,
+    detail: text.describe("The cause, and what to do."),
+    code: z.enum(Object.keys(PROBLEMS)),
+    requestId: text.optional(),
+    retryAfter: count.optional().describe("Seconds, as in the Retry-After header."),
+    limitBytes: count.optional(),
+    bundle: text.optional().describe("The bundle that is kept in spite of the problem."),
+  })
+  .openapi("Problem");
+
+const clusterRef = z.object({ id: text, name: textOrNull, customer: textOrNull });
+
+export const cluster = clusterRef
+  .extend({ createdAt: time, bundles: count, unresolved: count })
+  .openapi("Cluster") satisfies z.ZodType<View.ClusterView>;
+
+export const customer = z
+  .object({ name: text, clusters: count })
+  .openapi("Customer") satisfies z.ZodType<View.CustomerView>;
+
+export const issue = z
+  .object({
+    id: text,
+    url: text,
+    cluster: clusterRef,
+    rule: textOrNull,
+    signature: text,
+    manual: z.boolean().describe("An engineer's own diagnosis."),
+    title: text,
+    summary: text,
+    severity: z.enum(SEVERITIES),
+    status: z.enum(ISSUE_STATUSES),
+    resolution: textOrNull.describe("How it was resolved, or why it is ignored or wrong."),
+    closedAt: time.nullable(),
+    ignoredUntil: time.nullable(),
+    assignee: textOrNull,
+    ticket: textOrNull,
+    occurrences: count,
+    firstSeenAt: time.describe("A time of capture, not of upload."),
+    lastSeenAt: time,
+    lastBundle: textOrNull,
+    fate: z
+      .object({ fate: z.enum(["gone", "relieved"]), why: text, bundle: text, capturedAt: time })
+      .nullable()
+      .describe("What a newer bundle shows. relieved: the symptom is gone, and will return."),
+  })
+  .openapi("Issue") satisfies z.ZodType<View.IssueView>;
+
+const seenBefore = z
+  .object({
+    times: count.describe("Other bundles of this cluster that show this fault."),
+    otherClusters: count.optional().describe("Counted up to 100. Not given to a tied token."),
+  })
+  .openapi("SeenBefore", { description: "Counts without names, so it can be posted in public." });
+
+export const issueDetail = issue
+  .extend({ fingerprints: z.array(text), seenBefore, similar: z.array(issue) })
+  .openapi("IssueDetail") satisfies z.ZodType<View.IssueDetail>;
+
+export const bundleSummary = z
+  .object({
+    id: text,
+    status: z.enum(BUNDLE_STATUSES),
+    url: text.describe("Its page in the portal."),
+    name: text,
+    cluster: clusterRef.nullable(),
+    ticket: textOrNull,
+    uploadedBy: text,
+    uploadedAt: time,
+    capturedAt: time.optional(),
+    verdict: verdict.optional(),
+    summary: text.optional(),
+    error: z.object({ code: text, detail: text }).optional(),
+  })
+  .openapi("BundleSummary") satisfies z.ZodType<View.BundleSummary>;
+
+const bundleDetail = z.object({
+  ...bundleSummary.shape,
+  symptom: textOrNull,
+  files: z.array(z.object({ name: text, size: count, expiresAt: time, expired: z.boolean() })),
+  originalExpiresAt: time.describe("The report and the redacted sources stay after it."),
+  duplicate: z.boolean().optional().describe("These bytes had been uploaded before."),
+  diagnoses: z.array(issue).optional().describe("Recorded by engineers. For the team only."),
+}) satisfies z.ZodType<View.BundleDetail>;
+
+const trackedFinding = finding
+  .extend({
+    issue: z
+      .object({ id: text, status: z.enum(ISSUE_STATUSES), occurrences: count, firstSeenAt: time })
+      .optional(),
+    seenBefore: seenBefore.optional(),
+    similar: z.array(issue).optional().describe("Of other clusters. For the team only."),
+  })
+  .openapi("TrackedFinding") satisfies z.ZodType<View.TrackedFinding>;
+
+export const bundle = z
+  .object({
+    ...report.partial().shape,
+    ...bundleDetail.shape,
+    findings: z.array(trackedFinding).optional(),
+  })
+  .openapi("Bundle", { description: "It holds the report's fields once an analysis has ended." });
+
+export const event = z
+  .object({
+    id: text,
+    at: time,
+    actor: textOrNull.describe("A token's name, or null for what deadhop concluded by itself."),
+    kind: z.enum(EVENT_KINDS),
+    text,
+    issue: z.object({ id: text, title: text }).nullable(),
+    bundle: textOrNull,
+  })
+  .openapi("Event") satisfies z.ZodType<View.EventView>;
+
+export const pattern = z
+  .object({
+    signature: text,
+    rule: textOrNull,
+    title: text,
+    clusters: count,
+    issues: count,
+    unresolved: count,
+    resolved: count,
+    lastSeenAt: time,
+  })
+  .openapi("Pattern") satisfies z.ZodType<View.PatternView>;
+
+export const sourceFile = z.object({
+  path: text,
+  lines: count,
+}) satisfies z.ZodType<View.SourceFileView>;
+
+export const sourceLines = z
+  .object({ path: text, from: count, totalLines: count, lines: z.array(text) })
+  .openapi("SourceLines") satisfies z.ZodType<View.SourceLines>;
+
+export const token = z
+  .object({
+    id: text,
+    name: text,
+    scope: z.enum(SCOPES),
+    customer: textOrNull,
+    cluster: textOrNull,
+    createdAt: time,
+    lastUsedAt: time.nullable().describe("To the hour."),
+    revokedAt: time.nullable(),
+  })
+  .openapi("Token") satisfies z.ZodType<View.TokenView>;
+
+export const session = z
+  .object({
+    name: text,
+    scope: z.enum(SCOPES),
+    open: z.boolean().describe("The server has no token, so there is no signing in or out."),
+    csrfToken: textOrNull.describe("With a cookie, sent as X-CSRF-Token in all but GET requests."),
+  })
+  .openapi("Session") satisfies z.ZodType<View.SessionView>;
+
+export const rule = z
+  .object({
+    id: text,
+    title: text,
+    anchor: textOrNull.describe("What findings merge on. Null for a cluster-wide fault."),
+    needs: z.array(text),
+    page: z
+      .object({ meaning: text, established: text, wrongWhen: text, fix: text })
+      .describe("Markdown paragraphs."),
+  })
+  .openapi("Rule");

@@ -1,0 +1,77 @@
+import { Buffer } from "node:buffer";
+import type { z } from "@hono/zod-openapi";
+import { Problem } from "../service/problem.ts";
+import { catching } from "../store/blobs.ts";
+
+const MOST_JSON_BYTES = 256 * 1024;
+
+export function validate<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+
+  const faults = result.error.issues.slice(0, 5).map((issue) => {
+    const where = issue.path.length > 0 ? `${issue.path.join(".")}: ` : "";
+    const known =
+      issue.code === "unrecognized_keys" && "shape" in schema ? schema.shape : undefined;
+    const remedy = known ? `. Those known are ${Object.keys(known).join(", ")}` : "";
+    return `${where}${issue.message.slice(0, 300)}${remedy}`;
+  });
+  throw new Problem(
+    "invalid-request",
+    `${faults.join("; ")}. /openapi.yaml describes this request.`,
+  );
+}
+
+/** A repeated parameter is a list, and an empty one counts as not given. */
+export function gather(entries: Iterable<[string, string]>): Record<string, string | string[]> {
+  const gathered = new Map<string, string | string[]>();
+  for (const [name, value] of entries) {
+    const before = gathered.get(name);
+    if (value !== "") gathered.set(name, before === undefined ? value : [before, value].flat());
+  }
+  return Object.fromEntries(gathered);
+}
+
+export function readQuery(url: string): Record<string, string | string[]> {
+  return gather(new URL(url).searchParams);
+}
+
+export async function* bodyOf(request: Request): AsyncGenerator<Uint8Array> {
+  if (!request.body) return;
+
+  // Cancelling the body would close the connection before the reason could be sent.
+  yield* catching(
+    request.body.values({ preventCancel: true }),
+    () =>
+      new Problem(
+        "upload-interrupted",
+        "The connection ended before the whole body had come. Nothing was stored: send it again.",
+      ),
+  );
+}
+
+export async function readJson(request: Request): Promise<unknown> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of bodyOf(request)) {
+    size += chunk.length;
+    if (size > MOST_JSON_BYTES) {
+      const detail = `A JSON body may hold ${MOST_JSON_BYTES} bytes. Send a shorter one.`;
+      throw new Problem("too-large", detail, { limitBytes: MOST_JSON_BYTES });
+    }
+    chunks.push(chunk);
+  }
+
+  try {
+    return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)));
+  } catch {
+    const cause = size === 0 ? "The body is empty" : "The body is not valid JSON";
+    throw new Problem(
+      "invalid-request",
+      `${cause}. Send a JSON object, as /openapi.yaml describes.`,
+    );
+  }
+}

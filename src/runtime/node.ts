@@ -1,0 +1,168 @@
+import type { Server } from "node:http";
+import { setTimeout as delay } from "node:timers/promises";
+import { getRequestListener } from "@hono/node-server";
+import { getConnInfo } from "@hono/node-server/conninfo";
+import { createApp } from "../api/app.ts";
+import { isLoopbackHost } from "../api/auth.ts";
+import type { Http } from "../api/operation.ts";
+import { portalRoutes } from "../portal/index.ts";
+import { isOpen } from "../service/access.ts";
+import { type Outcome, resumeStuck, runAnalysis } from "../service/analysing.ts";
+import type { Context, Platform } from "../service/context.ts";
+import { errorFields, jsonLog } from "../service/log.ts";
+import { sweep } from "../service/sweep.ts";
+import { SECOND } from "../service/time.ts";
+import { deliverWebhooks } from "../service/webhook.ts";
+import { garbage } from "../store/schema.ts";
+import { openSqlite } from "../store/sqlite.ts";
+import { type NodeConfig, readNodeConfig } from "./node/config.ts";
+import { finishRequests, listen } from "./node/listen.ts";
+import { createMetrics } from "./node/metrics.ts";
+import { peerBehind } from "./node/peer.ts";
+import { Scheduler } from "./node/scheduler.ts";
+import { checkBlobs, databasePath, inDataFolder, lockFolder, openBlobs } from "./node/storage.ts";
+import { ThreadPool } from "./node/thread-pool.ts";
+import type { Environment } from "./settings.ts";
+
+const NODE: Platform = {
+  // Generous, since every restart that catches an analysis running uses one.
+  mostStarts: 10,
+  mostComparedLines: Number.POSITIVE_INFINITY,
+  wayOut: "`deadhop upload` leaves out what is not read, and `deadhop analyze` needs no server.",
+};
+
+export interface RunningServer {
+  readonly url: string;
+  readonly folder: string;
+  /** It has no token, and serves this machine alone. */
+  readonly open: boolean;
+  /** Finishes what is under way, for as long as DEADHOP_DRAIN_SECONDS allows. */
+  stop(): Promise<void>;
+}
+
+export async function startServer(environment: Environment): Promise<RunningServer> {
+  const config = readNodeConfig(environment);
+  const cleanUps: (() => unknown)[] = [];
+  async function release(): Promise<void> {
+    for (const cleanUp of cleanUps.splice(0).reverse()) await cleanUp();
+  }
+
+  try {
+    const { drain, ...running } = await start(config, (cleanUp) => cleanUps.push(cleanUp));
+    return { ...running, stop: () => drain().finally(release) };
+  } catch (error) {
+    await release();
+    throw error;
+  }
+}
+
+async function start(
+  config: NodeConfig,
+  atEnd: (cleanUp: () => unknown) => void,
+): Promise<Omit<RunningServer, "stop"> & { drain(): Promise<void> }> {
+  const { settings, storage, concurrency, heapMegabytes } = config;
+  const { folder } = storage;
+  await checkBlobs(storage);
+
+  const lock = inDataFolder(folder, () => lockFolder(folder));
+  atEnd(() => lock.close());
+  const store = inDataFolder(folder, () => openSqlite(databasePath(folder)));
+  atEnd(() => store.close());
+
+  // The extra thread keeps traces and the file viewer going while analyses fill the others.
+  const setup = { storage, limits: settings.limits };
+  const taskSeconds = config.analysisSeconds;
+  const pool = new ThreadPool({ setup, size: concurrency + 1, heapMegabytes, taskSeconds });
+  atEnd(() => pool.close());
+
+  const jobs = new Scheduler(concurrency, analyse);
+  const metrics = createMetrics(store, () => jobs.counts);
+  const log = jsonLog(settings.logLevel, (line) => process.stdout.write(`${line}\n`));
+  const blobs = await openBlobs(storage);
+  const context = {
+    store,
+    blobs,
+    engine: pool.engine,
+    jobs,
+    settings,
+    platform: NODE,
+    log,
+    baseUrl: "",
+  };
+
+  async function analyse(bundleId: string): Promise<Outcome> {
+    const startedAt = performance.now();
+    const outcome = await runAnalysis(context, bundleId).catch((error: unknown) => {
+      log("error", "analysis not recorded", { bundle: bundleId, ...errorFields(error) });
+      return "retry" as const;
+    });
+    metrics.analysis(outcome, performance.now() - startedAt);
+    // What fails here stays due, and the sweep sends it.
+    deliverWebhooks(context).catch(() => undefined);
+    return outcome;
+  }
+
+  const open = await isOpen(context);
+  if (open && !isLoopbackHost(config.host)) {
+    throw new Error(
+      `Will not listen on ${config.host} without a token, since anyone could read every bundle.\n` +
+        "Make one first (deadhop token create NAME --scope admin), or set DEADHOP_ADMIN_TOKEN.",
+    );
+  }
+
+  // Whatever was being written belonged to a process that is gone.
+  await store.db.update(garbage).set({ dueAt: 0 });
+
+  const peerOf = (http: Http) =>
+    peerBehind(config.trustedProxies, getConnInfo(http).remote.address ?? "", (name) =>
+      http.req.header(name),
+    );
+  const app = createApp({ context, portal: portalRoutes(), peerOf, metrics });
+  const { server, url } = await listen(getRequestListener(app.fetch), config.host, config.port);
+  atEnd(() => server.close().closeAllConnections());
+  context.baseUrl = settings.publicUrl ?? url;
+
+  await resumeStuck(context, 0);
+  const stopSweeping = sweepEvery(context, config.sweepSeconds);
+  log("info", "listening", { url });
+
+  async function drain(): Promise<void> {
+    log("info", "draining", jobs.counts);
+    await drainWithin(config.drainSeconds, server, jobs, stopSweeping());
+    log("info", "stopped", jobs.counts);
+  }
+  return { url, folder, open, drain };
+}
+
+/** Returns a function that stops it, and resolves when the sweep under way has ended. */
+function sweepEvery(context: Context, seconds: number): () => Promise<void> {
+  const stopping = new AbortController();
+  const { signal } = stopping;
+
+  async function loop(): Promise<void> {
+    while (!signal.aborted) {
+      await sweep(context);
+      await delay(seconds * SECOND, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  const ended = loop();
+  return () => {
+    stopping.abort();
+    return ended;
+  };
+}
+
+async function drainWithin(
+  seconds: number,
+  server: Server,
+  jobs: Scheduler,
+  sweeping: Promise<void>,
+): Promise<void> {
+  // Those who wait for a report that will not come in time get their 202 well before the end.
+  const halfTime = setTimeout(() => jobs.stopWaiting(), (seconds * SECOND) / 2);
+  const drained = finishRequests(server).then(() => Promise.all([jobs.stop(), sweeping]));
+
+  await Promise.race([drained, delay(seconds * SECOND, undefined, { ref: false })]);
+  clearTimeout(halfTime);
+}

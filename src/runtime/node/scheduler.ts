@@ -1,0 +1,84 @@
+import type { Outcome } from "../../service/analysing.ts";
+import type { Jobs } from "../../service/context.ts";
+import { MINUTE, SECOND } from "../../service/time.ts";
+
+const LONGEST_PAUSE = 5 * MINUTE;
+
+/** The queue on Node. It holds only ids, which the database gives back after a crash. */
+export class Scheduler implements Jobs {
+  readonly #concurrency: number;
+  readonly #run: (bundleId: string) => Promise<Outcome>;
+  readonly #waiting = new Set<string>();
+  readonly #running = new Map<string, Promise<void>>();
+  readonly #retries = new Map<string, number>();
+  readonly #watchers = new Set<{ bundleId: string; wake(): void }>();
+  #isStopped = false;
+  #isPatient = true;
+
+  /** `run` must not reject. */
+  constructor(concurrency: number, run: (bundleId: string) => Promise<Outcome>) {
+    this.#concurrency = concurrency;
+    this.#run = run;
+  }
+
+  get counts(): { waiting: number; running: number } {
+    return { waiting: this.#waiting.size, running: this.#running.size };
+  }
+
+  async send(bundleId: string): Promise<void> {
+    this.#waiting.add(bundleId);
+    this.#advance();
+  }
+
+  changed(bundleId: string, milliseconds: number): Promise<boolean> {
+    return new Promise((resolve) => {
+      const wake = () => {
+        clearTimeout(timer);
+        this.#watchers.delete(watcher);
+        resolve(this.#isPatient);
+      };
+      // Looking again each second also notices a deletion, or an end just before this call.
+      const timer = setTimeout(wake, this.#isPatient ? Math.min(milliseconds, SECOND) : 0);
+      const watcher = { bundleId, wake };
+      this.#watchers.add(watcher);
+    });
+  }
+
+  /** Lets requests that are waiting for a report be answered without one. */
+  stopWaiting(): void {
+    this.#isPatient = false;
+    for (const { wake } of this.#watchers) wake();
+  }
+
+  /** Starts nothing more, and resolves when what is running has ended. */
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    await Promise.all(this.#running.values());
+  }
+
+  #advance(): void {
+    for (const bundleId of this.#waiting) {
+      if (this.#isStopped || this.#running.size >= this.#concurrency) return;
+      if (this.#running.has(bundleId)) continue;
+
+      this.#waiting.delete(bundleId);
+      const ending = this.#run(bundleId).then((outcome) => this.#ended(bundleId, outcome));
+      this.#running.set(bundleId, ending);
+    }
+  }
+
+  #ended(bundleId: string, outcome: Outcome): void {
+    this.#running.delete(bundleId);
+
+    if (outcome === "retry") {
+      const retries = this.#retries.get(bundleId) ?? 0;
+      this.#retries.set(bundleId, retries + 1);
+      setTimeout(() => this.send(bundleId), Math.min(SECOND * 2 ** retries, LONGEST_PAUSE)).unref();
+    } else {
+      this.#retries.delete(bundleId);
+    }
+
+    for (const watcher of this.#watchers) if (watcher.bundleId === bundleId) watcher.wake();
+    this.#advance();
+  }
+}

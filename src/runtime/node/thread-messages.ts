@@ -1,0 +1,25 @@
+import type { Limits } from "../../intake/input.ts";
+import type { TaskName, Tasks } from "../../service/engine.ts";
+import type { Material } from "../../service/material.ts";
+import type { ProblemCode, ProblemExtras } from "../../service/problem.ts";
+import type { Storage } from "./storage.ts";
+
+export interface ThreadSetup {
+  readonly storage: Storage;
+  readonly limits: Limits;
+}
+
+export interface TaskMessage<Name extends TaskName = TaskName> {
+  readonly name: Name;
+  readonly material: Material;
+  readonly given: Tasks[Name]["given"];
+}
+
+export type Answer = {
+  /** The versions of the captures that the thread now holds. */
+  readonly holding: readonly string[];
+} & (
+  | { readonly result: unknown }
+  | { readonly problem: { code: ProblemCode; detail: string; extras: ProblemExtras } }
+  | { readonly error: unknown }
+);

@@ -1,0 +1,86 @@
+import type { Message, MessageBatch } from "@cloudflare/workers-types/index.ts";
+import { createApp, problemResponse } from "../api/app.ts";
+import type { Http } from "../api/operation.ts";
+import { portalRoutes } from "../portal/index.ts";
+import { giveUp, runAnalysis } from "../service/analysing.ts";
+import type { Context } from "../service/context.ts";
+import { errorFields } from "../service/log.ts";
+import { Problem } from "../service/problem.ts";
+import { sweep } from "../service/sweep.ts";
+import { deliverWebhooks } from "../service/webhook.ts";
+import { schemaMismatch } from "../store/d1.ts";
+import { type Bindings, createContext, type Job } from "./workers/context.ts";
+
+/** How wrangler.toml's dead-letter queue is told from the other. */
+const DEAD_LETTER_SUFFIX = "-dead";
+
+const NO_ADMIN_TOKEN =
+  "This Worker has no admin token, so it serves nothing but /healthz. Set one with: " +
+  "npx wrangler secret put DEADHOP_ADMIN_TOKEN";
+
+interface Instance {
+  readonly context: Context;
+  readonly app: ReturnType<typeof createApp>;
+}
+
+/** One for the isolate, whose memory it rations. */
+let instance: Instance | undefined;
+
+function build(bindings: Bindings): Instance {
+  const context = createContext(bindings);
+
+  function gate(http: Http): void {
+    if (context.settings.adminToken || http.req.path === "/healthz") return;
+    throw new Problem("misconfigured", NO_ADMIN_TOKEN);
+  }
+  const peerOf = (http: Http) => ({ address: http.req.header("CF-Connecting-IP") ?? "" });
+
+  return { context, app: createApp({ context, portal: portalRoutes(), peerOf, gate }) };
+}
+
+/** Rejects with what the operator must put right. Only success is remembered. */
+async function ready(bindings: Bindings): Promise<Instance> {
+  if (instance) return instance;
+
+  const built = build(bindings);
+  const mismatch = await schemaMismatch(bindings.DB);
+  if (mismatch) throw new Error(mismatch);
+
+  instance ??= built;
+  return instance;
+}
+
+async function consume(context: Context, message: Message<Job>, isDead: boolean): Promise<void> {
+  const { bundleId } = message.body;
+  try {
+    const outcome = await (isDead ? giveUp(context, bundleId) : runAnalysis(context, bundleId));
+    if (outcome !== "retry") return message.ack();
+  } catch (error) {
+    context.log("error", "analysis not recorded", { bundle: bundleId, ...errorFields(error) });
+  }
+  message.retry({ delaySeconds: 5 ** message.attempts });
+}
+
+export default {
+  async fetch(request: Request, bindings: Bindings): Promise<Response> {
+    try {
+      const { app } = await ready(bindings);
+      return app.fetch(request);
+    } catch (error) {
+      const detail = error instanceof Error ? error.message : String(error);
+      return problemResponse(new Problem("misconfigured", detail));
+    }
+  },
+
+  async queue(batch: MessageBatch<Job>, bindings: Bindings): Promise<void> {
+    const { context } = await ready(bindings);
+    for (const message of batch.messages) {
+      await consume(context, message, batch.queue.endsWith(DEAD_LETTER_SUFFIX));
+    }
+    await deliverWebhooks(context);
+  },
+
+  async scheduled(_: unknown, bindings: Bindings): Promise<void> {
+    await sweep((await ready(bindings)).context);
+  },
+};

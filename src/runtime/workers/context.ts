@@ -1,0 +1,88 @@
+import type { D1Database, Queue, R2Bucket } from "@cloudflare/workers-types/index.ts";
+import type { Limits } from "../../intake/input.ts";
+import { DEFAULT_LIMITS } from "../../intake/limits.ts";
+import type { Context, Jobs, Platform } from "../../service/context.ts";
+import { createEngine, type Engine } from "../../service/engine.ts";
+import { jsonLog } from "../../service/log.ts";
+import { MINUTE, SECOND, sleep } from "../../service/time.ts";
+import { openD1 } from "../../store/d1.ts";
+import { r2Blobs } from "../../store/r2-blobs.ts";
+import { type Environment, readSettings } from "../settings.ts";
+import { Slots } from "./slots.ts";
+
+export interface Job {
+  readonly bundleId: string;
+}
+
+export type Bindings = Environment & {
+  readonly DB: D1Database;
+  readonly BLOBS: R2Bucket;
+  readonly ANALYSES: Queue<Job>;
+};
+
+const MIB = 2 ** 20;
+
+/** What fits a 100 MB request, 128 MB of memory and five minutes of CPU. */
+const WORKER_LIMITS: Limits = {
+  ...DEFAULT_LIMITS,
+  uploadBytes: 100_000_000,
+  unpackedBytes: 2048 * MIB,
+  entries: 20_000,
+  ratioGraceBytes: 256 * MIB,
+  lineBytes: 4 * MIB,
+  documentBytes: 2 * MIB,
+  parsedBytes: 256 * MIB,
+  windowBytes: 32 * MIB,
+};
+
+const WORKERS: Platform = {
+  mostStarts: 3,
+  mostComparedLines: 1_000_000,
+  wayOut:
+    "This server is a Cloudflare Worker, with 128 MB of memory. Use `deadhop upload`, which leaves " +
+    "out what is not read, or send fewer nodes, or use `deadhop analyze` or a server on Node.",
+};
+
+/** Each upload that is being cut into parts holds about 10 MB. */
+const LARGE_UPLOADS_AT_ONCE = 2;
+
+function queueOf(queue: Queue<Job>, waitSeconds: number): Jobs {
+  return {
+    async send(bundleId) {
+      await queue.send({ bundleId });
+    },
+    // The consumer may be another isolate, so there is only polling: often at first, then less.
+    async changed(_, left) {
+      const waited = Math.abs(waitSeconds * SECOND - left);
+      await sleep(Math.min(left, SECOND, 50 + waited / 5));
+      return true;
+    },
+  };
+}
+
+/** Throws an error that names the setting or binding at fault. */
+export function createContext(bindings: Bindings): Context {
+  const missing = ["DB", "BLOBS", "ANALYSES"].find((name) => !bindings[name]);
+  if (missing) throw new Error(`The binding ${missing} is missing. Compare with wrangler.toml.`);
+
+  const settings = readSettings(bindings, WORKER_LIMITS);
+  const uploads = new Slots(LARGE_UPLOADS_AT_ONCE);
+  const blobs = r2Blobs(bindings.BLOBS, (put) => uploads.run(30 * SECOND, put));
+
+  // One bundle is in memory at a time. A queue's consumer can wait longer for its turn than a client.
+  const turn = new Slots(1);
+  const direct = createEngine({ blobs, limits: settings.limits });
+  const engine: Engine = (name, material, given) =>
+    turn.run(name === "analyse" ? 8 * MINUTE : 30 * SECOND, () => direct(name, material, given));
+
+  return {
+    store: openD1(bindings.DB),
+    blobs,
+    engine,
+    jobs: queueOf(bindings.ANALYSES, settings.waitSeconds),
+    settings,
+    platform: WORKERS,
+    log: jsonLog(settings.logLevel, (line) => console.log(line)),
+    baseUrl: settings.publicUrl ?? "",
+  };
+}

@@ -1,0 +1,220 @@
+import { and, count, eq, gt, isNull, notExists, type SQL, sql } from "drizzle-orm";
+import type { Report } from "../analysis/report.ts";
+import {
+  type Bundle,
+  bundleNodes,
+  bundles,
+  type Cluster,
+  clusters,
+  issues,
+  tokens,
+} from "../store/schema.ts";
+import { withTerms } from "../store/search-terms.ts";
+import { among, ensure, retryingRaces, type Store } from "../store/store.ts";
+import { UNRESOLVED } from "../store/vocabulary.ts";
+import type { Context } from "./context.ts";
+import { newId } from "./ids.ts";
+import { Ledger } from "./ledger.ts";
+import { newestFirst, type PageRequest, pageOf, readCursor } from "./paging.ts";
+import { clusterRef } from "./present.ts";
+import { Problem } from "./problem.ts";
+import { iso } from "./time.ts";
+import type { ClusterView, CustomerView, Page } from "./views.ts";
+
+const MOST_UIDS = 500;
+
+export function nodeUidsOf(report: Report): string[] {
+  const uids = report.states.flatMap((state) => (state.cluster === 0 ? state.nodeUids : []));
+  return [...new Set(uids)].sort().slice(0, MOST_UIDS);
+}
+
+function noSuchCluster(id: string): Problem {
+  return new Problem("not-found", `There is no cluster ${id}. GET /v1/clusters lists them.`);
+}
+
+export async function getCluster({ db }: Store, id: string): Promise<Cluster> {
+  const cluster = await db.select().from(clusters).where(eq(clusters.id, id)).get();
+  if (!cluster) throw noSuchCluster(id);
+  return cluster;
+}
+
+export async function holdCluster(ledger: Ledger, id: string): Promise<Cluster> {
+  return ledger.hold(await getCluster(ledger.context.store, id));
+}
+
+export function createCluster(ledger: Ledger, customer: string, name: string | null): Cluster {
+  const cluster = { id: newId("c"), customer, name, createdAt: ledger.now, version: 0 };
+  ledger.first(ledger.context.store.db.insert(clusters).values(cluster));
+  return cluster;
+}
+
+/** If there is none, the change goes through only while there is still none. */
+async function findNamed(
+  ledger: Ledger,
+  customer: string,
+  name: string,
+): Promise<Cluster | undefined> {
+  const { store } = ledger.context;
+  const named = () =>
+    store.db
+      .select()
+      .from(clusters)
+      .where(and(eq(clusters.customer, customer), eq(clusters.name, name)));
+
+  const cluster = await named().get();
+  if (!cluster) ledger.first(ensure(store, notExists(named())));
+  return cluster;
+}
+
+export async function holdNamed(ledger: Ledger, customer: string, name: string): Promise<Cluster> {
+  const cluster = await findNamed(ledger, customer, name);
+  return cluster ? ledger.hold(cluster) : createCluster(ledger, customer, name);
+}
+
+/** The name given, else the cluster whose Node UIDs overlap, else a new one without a name. */
+export async function identify(ledger: Ledger, bundle: Bundle, report: Report): Promise<Cluster> {
+  const { store } = ledger.context;
+  const current = bundle.clusterId ? await holdCluster(ledger, bundle.clusterId) : undefined;
+  if (current && (bundle.pinned || (await hasNodes(store, bundle)))) return current;
+  if (bundle.clusterName !== null) {
+    return holdNamed(ledger, bundle.customer ?? "", bundle.clusterName);
+  }
+
+  const sharingNodes = () =>
+    store.db
+      .select({ clusterId: bundles.clusterId })
+      .from(bundleNodes)
+      .innerJoin(bundles, eq(bundles.id, bundleNodes.bundleId))
+      .where(
+        and(
+          among(bundleNodes.uid, nodeUidsOf(report)),
+          bundle.customer === null ? undefined : eq(bundleNodes.customer, bundle.customer),
+        ),
+      )
+      .limit(1);
+
+  const overlapping = (await sharingNodes().get())?.clusterId;
+  if (!overlapping) {
+    ledger.first(ensure(store, notExists(sharingNodes())));
+    return current ?? createCluster(ledger, bundle.customer ?? "", null);
+  }
+  if (current) ledger.prune(current);
+  return holdCluster(ledger, overlapping);
+}
+
+async function hasNodes({ db }: Store, bundle: Bundle): Promise<boolean> {
+  const own = eq(bundleNodes.bundleId, bundle.id);
+  return (await db.select().from(bundleNodes).where(own).limit(1).get()) !== undefined;
+}
+
+function selectClusters({ db }: Store, where: SQL | undefined) {
+  const own = sql`cluster_id = clusters.id`;
+  return db
+    .select({
+      cluster: clusters,
+      bundles: db.$count(bundles, own),
+      // The plus keeps SQLite on the cluster's index and off the much longer one by status.
+      unresolved: db.$count(issues, and(own, among(sql`+status`, UNRESOLVED))),
+    })
+    .from(clusters)
+    .where(where);
+}
+
+function clusterView(row: { cluster: Cluster; bundles: number; unresolved: number }): ClusterView {
+  const { cluster, ...counts } = row;
+  return { ...clusterRef(cluster), createdAt: iso(cluster.createdAt), ...counts };
+}
+
+export async function viewCluster(store: Store, id: string): Promise<ClusterView> {
+  const row = await selectClusters(store, eq(clusters.id, id)).get();
+  if (!row) throw noSuchCluster(id);
+  return clusterView(row);
+}
+
+export async function listClusters(
+  store: Store,
+  request: PageRequest & { customer?: string; name?: string },
+): Promise<Page<ClusterView>> {
+  const { customer, name } = request;
+  const paging = newestFirst(request, clusters.createdAt, clusters.id);
+  const filter = and(
+    paging.after,
+    customer === undefined ? undefined : eq(clusters.customer, customer),
+    name === undefined ? undefined : eq(clusters.name, name),
+  );
+
+  const rows = await selectClusters(store, filter)
+    .orderBy(...paging.order)
+    .limit(paging.rows);
+  return pageOf(rows, request, ({ cluster }) => [cluster.createdAt, cluster.id], clusterView);
+}
+
+export async function listCustomers(
+  { db }: Store,
+  request: PageRequest,
+): Promise<Page<CustomerView>> {
+  const [after = ""] = request.cursor ? readCursor(request.cursor, 1) : [];
+  const rows = await db
+    .select({ name: clusters.customer, clusters: count() })
+    .from(clusters)
+    .where(gt(clusters.customer, String(after)))
+    .groupBy(clusters.customer)
+    .orderBy(clusters.customer)
+    .limit(request.limit + 1);
+  return pageOf(
+    rows,
+    request,
+    (row) => [row.name],
+    (row) => row,
+  );
+}
+
+/** Matches a cluster by its id, or by its name. */
+export function clustersCalled({ db }: Store, idOrName: string): SQL {
+  const named = db.select({ id: clusters.id }).from(clusters).where(eq(clusters.name, idOrName));
+  return /^c_[0-9a-f]{20}$/.test(idOrName) ? sql`= ${idOrName}` : sql`in ${named}`;
+}
+
+export function renameCluster(
+  context: Context,
+  id: string,
+  change: { name?: string; customer?: string | null },
+): Promise<void> {
+  const { db } = context.store;
+
+  return retryingRaces(async () => {
+    const ledger = new Ledger(context);
+    const before = await holdCluster(ledger, id);
+    const name = change.name ?? before.name;
+    const customer = change.customer === undefined ? before.customer : (change.customer ?? "");
+
+    const namesake = name === null ? undefined : await findNamed(ledger, customer, name);
+    if (namesake && namesake.id !== id) {
+      const detail = `Cluster ${namesake.id} has that name already. Move the bundles there instead.`;
+      throw new Problem("conflict", detail);
+    }
+
+    const own = db.select({ id: bundles.id }).from(bundles).where(eq(bundles.clusterId, id));
+    const terms = sql`${issues.terms} || ' ' || ${withTerms("", [customer, name])}`;
+    ledger.add(
+      db.update(clusters).set({ name, customer }).where(eq(clusters.id, id)),
+      db.update(issues).set({ customer, terms }).where(eq(issues.clusterId, id)),
+      db.update(bundleNodes).set({ customer }).where(sql`${bundleNodes.bundleId} in ${own}`),
+      db.update(bundles).set({ customer }).where(eq(bundles.clusterId, id)),
+    );
+
+    if (before.name !== null) {
+      const ofCustomer = before.customer
+        ? eq(tokens.customer, before.customer)
+        : isNull(tokens.customer);
+      const tied = and(ofCustomer, eq(tokens.cluster, before.name));
+      ledger.add(
+        db
+          .update(tokens)
+          .set({ customer: customer || null, cluster: name })
+          .where(tied),
+      );
+    }
+    await ledger.commit();
+  });
+}

@@ -1,0 +1,53 @@
+import type { Limits } from "../intake/input.ts";
+import type { BlobStore } from "../store/blobs.ts";
+import type { Mute } from "../store/schema.ts";
+import type { Store } from "../store/store.ts";
+import type { Engine } from "./engine.ts";
+import type { Log } from "./log.ts";
+
+export interface Settings {
+  readonly adminToken?: string;
+  /** Without a final slash. */
+  readonly publicUrl?: string;
+  readonly retentionDays: number;
+  /** How long an upload waits for its report before it is answered with 202. */
+  readonly waitSeconds: number;
+  /** How many bundles may be waiting or running. */
+  readonly queueLength: number;
+  /** 0 is no limit. */
+  readonly uploadsPerMinute: number;
+  readonly failedSignInsPerMinute: number;
+  readonly webhook?: { readonly url: string; readonly secret: string };
+  readonly mutes: readonly Mute[];
+  readonly limits: Limits;
+}
+
+/** What differs between Node and Workers, apart from the drivers. */
+export interface Platform {
+  /** How often an analysis may be started and never heard of again, as in a crash. */
+  readonly mostStarts: number;
+  /** Of two bundles that are loaded together. */
+  readonly mostComparedLines: number;
+  /** What to do with a bundle that is too large for this server. */
+  readonly wayOut: string;
+}
+
+/** Carries the ids of bundles to `runAnalysis`, at least once. The database is the record. */
+export interface Jobs {
+  send(bundleId: string): Promise<void>;
+  /** Resolves within the time given: true when it is worth looking again, false to stop waiting. */
+  changed(bundleId: string, milliseconds: number): Promise<boolean>;
+}
+
+/** Everything that the services need. A runtime puts it together. */
+export interface Context {
+  readonly store: Store;
+  readonly blobs: BlobStore;
+  readonly engine: Engine;
+  readonly jobs: Jobs;
+  readonly settings: Settings;
+  readonly platform: Platform;
+  readonly log: Log;
+  /** What links start with. */
+  readonly baseUrl: string;
+}

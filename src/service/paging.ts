@@ -1,0 +1,55 @@
+import { Buffer } from "node:buffer";
+import { desc, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { Problem } from "./problem.ts";
+import type { Page } from "./views.ts";
+
+export interface PageRequest {
+  readonly limit: number;
+  readonly cursor?: string;
+}
+
+type Position = readonly (string | number)[];
+
+export function readCursor(cursor: string, length: number): Position {
+  let position: unknown;
+  try {
+    position = JSON.parse(Buffer.from(cursor, "base64url").toString());
+  } catch {
+    // Refused below.
+  }
+
+  const isValue = (value: unknown) => typeof value === "string" || Number.isSafeInteger(value);
+  if (Array.isArray(position) && position.length === length && position.every(isValue)) {
+    return position;
+  }
+  throw new Problem("invalid-request", "cursor: pass the `next` of the page before, unchanged.");
+}
+
+/** Newest first, from a position in an index and not by offset, so every page costs the same. */
+export function newestFirst(
+  { cursor, limit }: PageRequest,
+  ...columns: SQLWrapper[]
+): { after: SQL | undefined; order: SQL[]; rows: number } {
+  const list = (items: SQLWrapper[]) => sql.join(items, sql`, `);
+  const position = cursor && readCursor(cursor, columns.length).map((value) => sql`${value}`);
+
+  return {
+    after: position ? sql`(${list(columns)}) < (${list(position)})` : undefined,
+    order: columns.map((column) => desc(column)),
+    rows: limit + 1,
+  };
+}
+
+/** `rows` holds one more than the limit if there is a next page. */
+export function pageOf<Row, Item>(
+  rows: readonly Row[],
+  { limit }: PageRequest,
+  positionOf: (row: Row) => Position,
+  view: (row: Row) => Item,
+): Page<Item> {
+  const last = rows.length > limit ? rows[limit - 1] : undefined;
+  return {
+    items: rows.slice(0, limit).map(view),
+    next: last ? Buffer.from(JSON.stringify(positionOf(last))).toString("base64url") : null,
+  };
+}
