@@ -3,7 +3,14 @@ import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import tar from "tar-stream";
 import { count } from "../../analysis/words.ts";
-import { isWorthReading, memoryInput, walkFiles } from "../../intake/index.ts";
+import {
+  isWorthReading,
+  memoryInput,
+  NOISE_BYTES,
+  NOISE_FILE_BYTES,
+  surveyFile,
+  walkFiles,
+} from "../../intake/index.ts";
 import type { Input, Spool } from "../../intake/input.ts";
 import { describeBytes } from "../../intake/limits.ts";
 import type { Notice } from "../../model/source.ts";
@@ -42,19 +49,25 @@ async function fill(
   { inputs, intake, progress }: Opened,
 ): Promise<{ kept: number; leftOut: number }> {
   const tally = { kept: 0, leftOut: 0 };
+  let noiseBytes = 0;
   // The server will get a sound archive, so only here can the damage be told.
   const onDamage = ({ path, message }: Notice): void => progress.note(`${path}: ${message}`);
 
   for await (const leaf of walkFiles(inputs, { ...intake, onDamage })) {
-    const { path, head, modifiedAt = 0 } = leaf;
+    const { path, head, isAlone, modifiedAt = 0 } = leaf;
     progress.show(() => `Packing ${path}`);
 
-    if (!leaf.isAlone && !isWorthReading(path, head)) {
+    // Of other programs' logs the analysis reads only the start, and only so many.
+    const { isNoise } = surveyFile(path, head, isAlone);
+    const isRead = isNoise ? noiseBytes < NOISE_BYTES : isAlone || isWorthReading(path, head);
+    if (!isRead) {
       tally.leftOut++;
       continue;
     }
 
-    const file = await hold(path, leaf.bytes, intake.spool);
+    const file = await hold(path, isNoise ? startOf(leaf.bytes) : leaf.bytes, intake.spool);
+    if (isNoise) noiseBytes += Math.min(file.size, NOISE_FILE_BYTES);
+
     const header = { name: path, size: file.size, mtime: new Date(modifiedAt) };
     await pipeline(Readable.from(file.open()), archive.entry(header));
     tally.kept++;
@@ -62,6 +75,17 @@ async function fill(
 
   archive.finalize();
   return tally;
+}
+
+/** One byte more than is read, so that the server's report also says that the file went on. */
+async function* startOf(bytes: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Array> {
+  let left = NOISE_FILE_BYTES + 1;
+
+  for await (const chunk of bytes) {
+    yield chunk.subarray(0, left);
+    left -= chunk.length;
+    if (left <= 0) return;
+  }
 }
 
 /** A tar header states the size, which a member of a compressed stream tells only at its end. */

@@ -25,7 +25,7 @@ const PASSING_CODES = /^(?:ECONN|EPIPE|ETIMEDOUT|EAI_AGAIN|E\w+UNREACH|UND_ERR_)
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 const ADVICE = new Map([
-  [401, "Set DEADHOP_TOKEN to a token for this server."],
+  [401, "The token goes in DEADHOP_TOKEN, or in the Action's server-token."],
   [404, "Check the server's address."],
 ]);
 
@@ -74,7 +74,7 @@ async function tryOnce(
   if (response.ok) return { json };
 
   const { status, statusText } = response;
-  const said = [detailOf(json) ?? `${statusText}.`, ADVICE.get(status)].filter(Boolean).join(" ");
+  const said = [detailOf(json) ?? `${statusText}.`, ADVICE.get(status)].filter(Boolean).join("\n");
   return {
     message: `${url.origin} answered ${status}: ${said}`,
     passing: PASSING_STATUSES.has(status),
