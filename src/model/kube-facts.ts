@@ -125,6 +125,9 @@ export interface Workload extends KubeObject {
   readonly kind: "workload";
   readonly type: "DaemonSet" | "Deployment";
   replicas?: Stated<number>;
+  /** What its template gives to each pod. */
+  podLabels?: Labels;
+  ports?: ContainerPort[];
 }
 
 export interface Lease extends KubeObject {

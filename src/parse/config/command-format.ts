@@ -7,6 +7,13 @@ import type { Placed } from "./settings.ts";
 
 const LONGEST_COMMAND = 500;
 const MOST_EXPANDED_WORDS = 10_000;
+const INSTALLER_VARIABLES = [
+  "INSTALL_K3S_EXEC",
+  "INSTALL_K3S_VERSION",
+  "INSTALL_RKE2_TYPE",
+  "INSTALL_RKE2_VERSION",
+  "K3S_URL",
+];
 
 const PREAMBLE = String.raw`^(?:sudo )?(?:[A-Z][A-Z\d_]{0,40}=\S{0,200} ){0,8}(?:\S{0,80}/)?`;
 const DAEMON = "kubelet|kube-proxy|kube-apiserver|kube-controller-manager|kube-router|flanneld";
@@ -146,14 +153,16 @@ class CommandParser implements LineParser {
       return wordsWithin(value);
     });
 
-    // The installer also reads what was exported before it.
-    if (!words.some(({ text }) => /get\.(?:k3s|rke2)\.io/.test(text))) return expanded;
-    const exported = [...this.variables].filter(([name]) => /^(?:INSTALL_|K3S_URL)/.test(name));
-    for (const [name] of exported) this.variables.delete(name);
-    return [
-      ...expanded.slice(0, 1),
-      ...exported.map(([name, { text, line }]) => ({ text: `${name}=${text}`, line })),
-      ...expanded.slice(1),
-    ];
+    const runsInstaller = words.some(({ text }) => /get\.(?:k3s|rke2)\.io/.test(text));
+    return runsInstaller ? expanded.toSpliced(1, 0, ...this.takeExported()) : expanded;
+  }
+
+  /** The installer also reads what was exported before it. */
+  private takeExported(): Placed[] {
+    return INSTALLER_VARIABLES.flatMap((name) => {
+      const value = this.variables.get(name);
+      this.variables.delete(name);
+      return value ? [{ text: `${name}=${value.text}`, line: value.line }] : [];
+    });
   }
 }

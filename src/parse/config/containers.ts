@@ -32,7 +32,7 @@ const IMAGES: readonly [RegExp, Component][] = [
   [/coredns$/, "coredns"],
 ];
 
-/** Variables and flags that only one component has, for an excerpt without its image. */
+/** Variables and flags that point to one component, surest first, for an excerpt without its image. */
 const SIGNATURES: readonly [RegExp, Component][] = [
   [/^(?:vip_|lb_enable|cp_enable|lb_fwdmethod)/, "kube-vip"],
   [/^DEST_(?:IPS?|PROTO)$/, "servicelb"],
@@ -47,6 +47,8 @@ const SIGNATURES: readonly [RegExp, Component][] = [
   [/^--allocate-node-cidrs/, "kube-controller-manager"],
   [/^--etcd-servers/, "kube-apiserver"],
   [/^--cluster-dns/, "kubelet"],
+  [/^--cluster-cidr/, "kube-controller-manager"],
+  [/^--(?:advertise-address|service-cluster-ip-range)/, "kube-apiserver"],
 ];
 
 const SET_BY_ENVIRONMENT = new Set<Component>(["kube-vip", "servicelb", "calico"]);
@@ -83,7 +85,13 @@ function variableOf(entry: Tree): Container["environment"] {
 export function readContainer(container: Container, owner: Owner, context: ParseContext): boolean {
   const words = container.words.flatMap(unwrapScript);
   const image = splitImage(container.image?.text ?? "");
-  const component = identify(container, image.repository, words, owner);
+  const component = identify(
+    container,
+    image.repository,
+    words,
+    owner,
+    baseName(context.source.file ?? ""),
+  );
   if (!component) return false;
 
   const { source } = context;
@@ -111,21 +119,22 @@ function identify(
   repository: string,
   words: readonly Placed[],
   owner: Owner,
+  file: string,
 ): Component | undefined {
   const programs = words.slice(0, 4).filter(({ text }) => !isFlag(text));
   const names = [repository, container.name ?? "", ...programs.map(({ text }) => baseName(text))];
   const named = names.map(componentNamed).find((component) => component !== undefined);
   if (named || container.image) return named;
 
-  // The owner's name without its generated suffix, or a static pod's node name.
-  const parts = (owner.pod ?? owner.workload ?? "").split("-", 4);
+  // The name of its owner or manifest, less whatever follows the component's own.
+  const parts = (owner.pod ?? owner.workload ?? file).split(/[-.]/, 4);
   const prefixes = parts.map((_, index) => parts.slice(0, index + 1).join("-"));
   const clues = [
     ...container.environment.map(({ name }) => name),
     ...words.map(({ text }) => text),
   ];
   const byOwner = clues.length > 0 ? prefixes.map(componentNamed).find(Boolean) : undefined;
-  return componentSignedBy(clues) ?? byOwner;
+  return byOwner ?? componentSignedBy(clues);
 }
 
 /** `sh -c "exec kube-proxy --flag"` holds the real command in one word. */

@@ -39,6 +39,7 @@ const EXTRA_ARGS: readonly [string, Component][] = [
   ["controllerManager.extraArgs", "kube-controller-manager"],
 ];
 
+const MOST_PROXY_FIELDS = 20;
 const PROXY_KEY = /^(?:kube-?proxy|proxyMode$|mode$|ipvs$)/i;
 
 /** The words that follow `kubeadm`. */
@@ -68,8 +69,9 @@ export function readKubeadmDocument(tree: Tree, context: ParseContext): void {
     if (extra)
       emitPassedOn(context, { ...origin, whole: false }, component, flagsIn(extra, context));
   }
-  for (const field of tree.children) {
-    if (PROXY_KEY.test(field.key)) readProxyField(tree, field, origin, context);
+  const proxyFields = tree.children.filter(({ key }) => PROXY_KEY.test(key));
+  for (const field of proxyFields.slice(0, MOST_PROXY_FIELDS)) {
+    readProxyField(tree, field, origin, context);
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Component } from "../../model/config-facts.ts";
 import type { Tree } from "../document/tree.ts";
-import type { ParseContext } from "../format.ts";
+import { detach, type ParseContext } from "../format.ts";
 import { readFlags, readPassedFlags } from "./flags.ts";
 import {
   addValue,
@@ -56,7 +56,7 @@ export function readRancherFile(tree: Tree, context: ParseContext): boolean {
 
   const settings: Settings = new Map();
   for (const [index, key] of keys.entries()) addValue(settings, key, tree.children[index], context);
-  const appended = [...settings.keys()].filter((key) => tree.get(`${key}+`));
+  const appended = keys.filter((key, index) => key !== tree.children[index]?.key).map(detach);
 
   const origin = fileOrigin(isRke2(path, settings) ? "rke2" : "k3s", tree);
   // A drop-in says nothing of the keys that it lacks.

@@ -201,6 +201,12 @@ class BlockReader {
       return scalar(key, line, isPlain(value) ? value : value.slice(1, -1));
     }
 
+    if (value.endsWith(",") && SIMPLY_QUOTED.test(value.slice(0, -1))) {
+      // A line of JSON whose braces were cut off.
+      this.exact = false;
+      return scalar(key, line, value.slice(1, -2));
+    }
+
     while (this.column > indent) this.advance();
     const following = this.texts.slice(first + 1, this.index);
     const texts = [`k: ${value}`, ...following.map((text) => outdent(text, indent))];

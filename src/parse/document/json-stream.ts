@@ -107,7 +107,7 @@ export class JsonStream implements LineParser {
     const parent = this.open.at(-1);
     if (!parent || parent === this.items) return;
 
-    if (parent.shape === "map" && this.key === undefined) {
+    if (parent.shape === "map" && this.key === undefined && !text.startsWith("--")) {
       this.key = text;
       return;
     }

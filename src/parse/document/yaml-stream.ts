@@ -4,7 +4,7 @@ import type { DocumentSink, Lines, Tree } from "./tree.ts";
 import { markCuts, parseYaml } from "./yaml.ts";
 
 const ELLIPSIS = /^(?:\.{3,}|…|[[(<]\.{3}[\])>])$/;
-const UNREAD_KEY = "managedFields:";
+const UNREAD_KEYS = ["managedFields:", "ownerReferences:", "tolerations:", "volumeMounts:"];
 const SEPARATOR = /^(?:---(?: |$)|==> )/;
 const ONCE_PER_DOCUMENT = /^(?:apiVersion|kind):/;
 
@@ -74,7 +74,8 @@ export class YamlStream implements LineParser {
       if (indent > this.unreadIndent) return true;
       if (indent === this.unreadIndent && isItemAt(text, indent)) return true;
     }
-    const isUnread = text.length - indent === UNREAD_KEY.length && text.endsWith(UNREAD_KEY);
+    const length = text.length - indent;
+    const isUnread = UNREAD_KEYS.some((key) => key.length === length && text.endsWith(key));
     this.unreadIndent = isUnread ? indent : BLANK;
     return isUnread;
   }

@@ -1,50 +1,12 @@
 import { splitAssignment } from "../config/flags.ts";
-import type { Placed } from "../config/settings.ts";
-import { collection, scalar, type Tree } from "../document/tree.ts";
+import { scalar, type Tree } from "../document/tree.ts";
 import { type Field, fieldNamed, itemsOf, parseField, valuesOf } from "./describe-outline.ts";
+import { group, list, map, type Part, pairs, texts, value } from "./describe-parts.ts";
 
 // `describe` is turned back into the object that it shows, for the readers of YAML and JSON.
 
-type Part = Tree | undefined;
-
 const FIELD_REFERENCE = /^\(v1:([\w.]+)\)$/;
 const PORT = /^(?:(\S+)\s+)?([\w-]+)(?:\/(\w+))?$/;
-
-function group(key: string, shape: "map" | "list", parts: readonly Part[]): Part {
-  const present = parts.filter((part) => part !== undefined);
-  return present[0] && collection(key, present[0].line, shape, present);
-}
-
-function map(key: string, ...parts: Part[]): Part {
-  return group(key, "map", parts);
-}
-
-/** An empty list when the field is there with no items. */
-function list(key: string, field: Field | undefined, items: readonly Part[]): Part {
-  return field && (group(key, "list", items) ?? collection(key, field.line, "list"));
-}
-
-function value(key: string, at: Placed | undefined, text = at?.text): Part {
-  return at && text && text !== "<none>" && text !== "<unset>"
-    ? scalar(key, at.line, text)
-    : undefined;
-}
-
-function texts(key: string, field: Field | undefined): Part {
-  return list(
-    key,
-    field,
-    itemsOf(field).map((item) => value("", item)),
-  );
-}
-
-function pairs(key: string, field: Field | undefined): Part {
-  const entries = itemsOf(field).map(({ text, line }) => {
-    const [name, content = ""] = splitAssignment(text);
-    return scalar(name, line, content);
-  });
-  return field && collection(key, field.line, "map", entries);
-}
 
 /** Reads `key: value`, older releases' `key=value`, and long values on the line below their key. */
 export function annotationsOf(fields: readonly Field[]): Tree[] {

@@ -26,6 +26,9 @@ const MOST_FIELDS = 20_000;
 const SECOND_FIELD = /^\s{0,8}(?:Namespace|Roles?):\s/;
 const EXCERPT =
   /^\s{0,12}(?:DEST_IPS?:\s|SRC_PORT:\s|LoadBalancer Ingress:\s|External Traffic Policy:\s)/;
+const FIELD_LINE = /^(?:\s|[A-Z][\w -]{0,30}:(?:\s{2}|\t|$|\s\S+$)|No events\.)/;
+const CONFIG_MAP_LINE =
+  /^(?:(?:Binary)?Data$|====$|----$|- |[a-z][\w.-]{0,60}:(?: |$)|[{}]$|\.:53)/;
 const EVENTS_HEADER = /^\s{0,8}Type\s+Reason\s+Age\s/;
 
 /** Fields that only one kind's description has. */
@@ -55,7 +58,7 @@ export const describeFormat: Format = {
     if (/^\s{0,8}Environment:/.test(line)) return EXCERPT.test(next);
     return EXCERPT.test(line) || (line.startsWith("Events:") && EVENTS_HEADER.test(next));
   },
-  continues: (line) => /^(?:\s|[A-Z][\w -]{0,30}:(?:\s{2}|\t|$|\s\S+$)|No events\.)/.test(line),
+  continues: (line) => FIELD_LINE.test(line) || CONFIG_MAP_LINE.test(line),
   open(context) {
     const isConfigMap = onlyKind(parseQuery(context.source.command)) === "ConfigMap";
     return isConfigMap ? describedConfigMap(context) : new DescribeParser(context);
@@ -140,6 +143,12 @@ function markUnknown(kind: Kind, tree: Tree, whole: boolean, unbroken: readonly 
   const labels = tree.at("metadata.labels");
   const place = unbroken.findIndex(({ key }) => key === "Labels");
   if (labels && place >= 0 && place < unbroken.length - 1) labels.cut = false;
+
+  // Each of these lists is printed on one line, and only when it has items.
+  for (const list of [tree.at("spec.externalIPs"), tree.at("status.loadBalancer.ingress")]) {
+    if (list?.children.length) list.cut = false;
+    else if (list && unbroken.length === 0) list.isBare = true;
+  }
 
   // A pod's description leaves out hostNetwork, and most releases leave out the ports' names.
   if (kind === "Pod") {

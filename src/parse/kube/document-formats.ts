@@ -1,10 +1,11 @@
 import { KUBESPRAY_VARIABLE } from "../config/installers.ts";
 import { RANCHER_KEYS } from "../config/rancher.ts";
+import { corefileFormat } from "../config/small-files.ts";
 import { JsonStream } from "../document/json-stream.ts";
 import { YamlStream } from "../document/yaml-stream.ts";
 import type { Format, LineParser } from "../format.ts";
 import { Documents } from "./documents.ts";
-import { parseQuery } from "./kubectl.ts";
+import { onlyKind, onlyName, parseQuery } from "./kubectl.ts";
 import { Reader } from "./reader.ts";
 
 const YAML_KEY = /^(?:- )?["']?([\w./-]{1,100})\+?["']?:(?: |$)/;
@@ -80,6 +81,10 @@ export const yamlFormat: Format = {
   continues: looksLikeYaml,
   open(context) {
     const reader = new Reader(context);
+    const isFiltered = context.source.completeness === "filtered";
+    const isCoreDns =
+      onlyKind(reader.query) === "ConfigMap" && onlyName(reader.query) === "coredns";
+    if (isFiltered && isCoreDns) return corefileFormat.open(context);
     return finishing(new YamlStream(context, new Documents(reader)), reader);
   },
 };

@@ -1,8 +1,9 @@
 import { FILE_KEYS } from "../config/config-maps.ts";
 import { readContainerExcerpt } from "../config/containers.ts";
 import { readConfigDocument } from "../config/documents.ts";
-import { collection, type DocumentSink, type Tree } from "../document/tree.ts";
+import type { DocumentSink, Tree } from "../document/tree.ts";
 import { Listings, onlyKind, onlyName } from "./kubectl.ts";
+import { objectsIn } from "./loose-fields.ts";
 import { readNodeArguments } from "./nodes.ts";
 import { kindByShape, readData, readObject } from "./objects.ts";
 import { readOldMetalLbConfig } from "./pools.ts";
@@ -11,12 +12,7 @@ import { type Kind, kindNamed } from "./resources.ts";
 
 /** Items whose kind only the end of their List tells: Endpoints without addresses, mostly. */
 const MOST_WAITING = 2000;
-const SERVICE_FIELDS = [
-  "clusterIP",
-  "externalTrafficPolicy",
-  "internalTrafficPolicy",
-  "externalIPs",
-];
+const OBJECT_KEYS = ["metadata", "spec", "status", "subsets", "endpoints"];
 
 /** Turns YAML and JSON documents into facts. */
 export class Documents implements DocumentSink {
@@ -34,8 +30,11 @@ export class Documents implements DocumentSink {
     const named = tree.textOf("kind");
     if (named) {
       this.read(named, tree);
+    } else if (tree.shape === "list" && tree.children[0]?.get("metadata")) {
+      // The items of a List, without the List around them.
+      for (const item of tree.children) this.document(item);
     } else if (!this.readExcerpt(tree) && tree.children.length > 0) {
-      const message = "This is no Kubernetes object or configuration that deadhop reads.";
+      const message = "No named object or network setting was found in this document.";
       this.reader.context.notice(tree.line, message);
     }
     this.listings.forget();
@@ -87,16 +86,18 @@ export class Documents implements DocumentSink {
     if (isSecret(tree) || readConfigDocument(tree, context)) return true;
 
     const asked = onlyKind(query);
-    const object = asObject(tree, asked);
-    const kind = kindByShape(object) ?? (asked === "ConfigMap" ? undefined : asked);
-    object.cutEverywhere();
+    const read = objectsIn(tree, asked).map((object) => this.readPart(object, asked));
+    return read.includes(true) || this.readNameless(tree);
+  }
 
-    const hasBody = ["metadata", "spec", "status", "subsets", "endpoints"].some((key) =>
-      object.get(key),
-    );
-    const isPodExcerpt = kind === "Pod" && !object.get("metadata");
-    const wasRead = kind && hasBody && !isPodExcerpt && readObject(kind, object, this.reader);
-    return Boolean(wasRead) || this.readNameless(tree);
+  private readPart(object: Tree, asked: Kind | undefined): boolean {
+    const kind = kindByShape(object) ?? asked;
+    const hasBody = OBJECT_KEYS.some((key) => object.get(key));
+    const isPodSpec = kind === "Pod" && !object.get("metadata");
+    if (!kind || kind === "ConfigMap" || !hasBody || isPodSpec) return false;
+
+    object.cutEverywhere();
+    return readObject(kind, object, this.reader) !== undefined;
   }
 
   /** Settings count even when their object has no name. */
@@ -129,12 +130,4 @@ function isFileKey(key: string): boolean {
 
 function isSecret(tree: Tree): boolean {
   return tree.get("data") !== undefined && tree.get("type") !== undefined;
-}
-
-/** Puts loose fields of a Service's spec back under `spec`. */
-function asObject(tree: Tree, asked: Kind | undefined): Tree {
-  const isLoose = SERVICE_FIELDS.some((key) => tree.get(key));
-  if (!isLoose || (asked ?? "Service") !== "Service") return tree;
-  const spec = collection("spec", tree.line, "map", tree.children);
-  return collection("", tree.line, "map", [...tree.children, spec]);
 }

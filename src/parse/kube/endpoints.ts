@@ -24,7 +24,10 @@ export function readEndpoints(tree: Tree, identity: Identity, reader: Reader): v
     }
   }
   // The controller keeps only the first thousand addresses, and says so.
-  const isCapped = tree.at("metadata.annotations")?.get("endpoints.kubernetes.io/over-capacity");
+  const isCapped = tree
+    .get("metadata")
+    ?.get("annotations")
+    ?.get("endpoints.kubernetes.io/over-capacity");
   emitEndpoints(identity, found, !(tree.get("subsets") ?? tree).cut && !isCapped, reader);
 }
 

@@ -80,10 +80,11 @@ function identityOf(kind: Kind, tree: Tree, reader: Reader): Identity | undefine
   if (!name) return undefined;
 
   const namespace = metadata?.textOf("namespace") ?? reader.query?.namespace;
-  const uid = metadata?.textOf("uid");
+  const uid = kind === "Node" || kind === "Service" ? metadata?.textOf("uid") : undefined;
   return {
     line: (field ?? tree).line,
-    name: reader.intern(name),
+    // Nothing else repeats a slice's name.
+    name: kind === "EndpointSlice" ? detach(name) : reader.intern(name),
     namespace: kind === "Node" ? undefined : reader.intern(namespace),
     uid: uid && detach(uid),
     partial: tree.cut,

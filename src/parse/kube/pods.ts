@@ -4,6 +4,7 @@ import { parsePort } from "../../net/port.ts";
 import { containerOf, type Owner, readContainer } from "../config/containers.ts";
 import type { Tree } from "../document/tree.ts";
 import { conditionOf, labelsOf, readConditionMessages } from "./nodes.ts";
+import { packPod } from "./packed-pod.ts";
 import type { Identity, Reader } from "./reader.ts";
 import { protocolOf } from "./services.ts";
 
@@ -21,13 +22,12 @@ export function readPod(tree: Tree, identity: Identity, reader: Reader): void {
   const hostNetwork = spec?.textOf("hostNetwork");
   const ready = conditionOf(tree, "Ready")?.text;
   const isUnready = status?.cut === false && status.get("conditions") ? false : undefined;
-  reader.context.emit({
+  const pod: Pod = {
     kind: "pod",
     source: reader.source,
     line: identity.line,
     name: identity.name,
     namespace: identity.namespace,
-    uid: identity.uid,
     partial: identity.partial,
     labels: labelsOf(tree.get("metadata"), reader),
     node,
@@ -38,7 +38,8 @@ export function readPod(tree: Tree, identity: Identity, reader: Reader): void {
     ready: ready === undefined ? isUnready : ready === "True",
     ports: spec && portsOf(spec, reader),
     dnsPolicy: reader.intern(spec?.textOf("dnsPolicy")),
-  });
+  };
+  reader.context.emit(packPod(pod, reader.context));
   readConditionMessages(tree, reader);
 }
 
@@ -50,8 +51,17 @@ export function readWorkload(
 ): void {
   const wanted = tree.at("spec.replicas") ?? tree.at("status.desiredNumberScheduled");
   const replicas = reader.parsed(wanted, parseCount);
-  reader.context.emit({ kind: "workload", source: reader.source, ...identity, type, replicas });
-  readContainers(tree.at("spec.template.spec"), { workload: identity.name }, reader);
+  const spec = tree.at("spec.template.spec");
+  reader.context.emit({
+    kind: "workload",
+    source: reader.source,
+    ...identity,
+    type,
+    replicas,
+    podLabels: labelsOf(tree.at("spec.template.metadata"), reader),
+    ports: spec && portsOf(spec, reader),
+  });
+  readContainers(spec, { workload: identity.name }, reader);
 }
 
 export function parseCount(text: string): number | undefined {

@@ -38,7 +38,8 @@ export function readService(tree: Tree, identity: Identity, reader: Reader): voi
     line: identity.line,
     name: identity.name,
     namespace: identity.namespace,
-    uid: identity.uid,
+    // ServiceLB names its pods after it.
+    uid: type?.value === "LoadBalancer" ? identity.uid : undefined,
     partial: identity.partial,
     labels: metadata?.cut === false ? reader.labels(metadata.list("labels"), isObeyed) : undefined,
     annotations: metadata && reader.annotations(metadata.list("annotations")),

@@ -10,7 +10,7 @@ export interface Layout {
 
 const COLUMN_NAME =
   /NOMINATED NODE|READINESS GATES|NODE SELECTOR|AUTO ASSIGN|AVOID BUGGY IPS|(?:LAST|FIRST) SEEN|IPADDRESSPOOL SELECTORS|\S+/g;
-const HEADER = /^(?:NAME|NAMESPACE|LAST SEEN)\s[^a-z]*$/;
+const HEADER = /^(?:NAME|NAMESPACE|LAST SEEN)\s[^a-z]{0,4000}$/;
 
 /** Columns that only one kind's table has. The first match counts. */
 const SIGNATURES: readonly [readonly string[], Kind][] = [

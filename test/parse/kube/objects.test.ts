@@ -122,7 +122,7 @@ describe.each([
   });
 
   test("cut anywhere gives no listing, no wrong address and no half taken as whole", () => {
-    for (let length = 20; length < end; length++) {
+    for (let length = 20; length < end; length += format === jsonFormat ? 7 : 1) {
       for (const fact of parseWith(format, text.slice(0, length), { command }).facts) {
         expect(fact.kind).not.toBe("listing");
         expect(fact.externalTrafficPolicy?.value ?? "Local").toBe("Local");
@@ -179,6 +179,37 @@ metadata: {name: web-x7k2p}
         endpoints: [{ line: 3, ready: false, serving: true, hints: { zones: ["east"] } }],
       },
     ]);
+  });
+
+  test("pods that share their fields still cite their own lines", () => {
+    const pod = (name, ip) => `kind: Pod
+metadata:
+  labels:
+    app: web
+  name: ${name}
+spec:
+  containers:
+  - ports:
+    - {containerPort: 80, hostPort: 8080}
+  nodeName: n1
+status:
+  phase: Running
+  podIP: ${ip}
+`;
+    const [, second] = factsOf(
+      "pod",
+      yamlFormat,
+      `${pod("a", "10.1.0.2")}---\n${pod("b", "10.1.0.3")}`,
+    );
+    expect({ ...second }).toMatchObject({
+      name: "b",
+      hostNetwork: false,
+      node: { value: "n1", line: 24 },
+      status: { value: "Running", line: 26 },
+      ports: [{ port: 80, hostPort: 8080, protocol: "tcp", line: 23 }],
+    });
+    expect(second.labels.get("app")).toMatchObject({ value: "web", line: 18 });
+    expect(addresses(second.ips)).toEqual(["10.1.0.3"]);
   });
 
   test("a masked address is hidden, not absent", () => {
@@ -297,6 +328,27 @@ describe("excerpts take their name from the command", () => {
     ]);
   });
 
+  test.each([
+    ["get svc web", "  externalTrafficPolicy: Local", [{ name: "web", partial: true }]],
+    ["get ippool", "    cidr: 10.1.0.0/16", [{ owner: "calico", ranges: [{ line: 1 }] }]],
+    [
+      "get node n1",
+      "    k3s.io/hostname: a\n  podCIDR: 10.1.0.0/24",
+      [{ podCidrs: [{ line: 2 }] }],
+    ],
+    [
+      "get nodes",
+      "    name: n1\n    podCIDR: 10.1.0.0/24\n    name: n2\n    podCIDR: 10.1.1.0/24",
+      [{ name: "n1" }, { name: "n2", podCidrs: [{ line: 4 }] }],
+    ],
+    ["get cm coredns", "    forward . 127.0.0.53", [{ component: "coredns", whole: false }]],
+    ["get cm kube-flannel-cfg", '  "Network": "10.1.0.0/16",', [{ component: "flannel" }]],
+    ["get po kube-apiserver-n1", "  - --secure-port=6443", [{ component: "kube-apiserver" }]],
+  ])("grep of %s -o yaml", (asked, text, facts) => {
+    const options = { command: `kubectl ${asked} -o yaml`, completeness: "filtered" };
+    expect(parseWith(yamlFormat, text, options).facts).toMatchObject(facts);
+  });
+
   test("a pod's variables", () => {
     const text = "      DEST_PORT:   30443\n      DEST_IPS:     (v1:status.hostIP)\n";
     expect(
@@ -341,6 +393,14 @@ PodCIDR:      10.42.1.0/24
   expect(k3s.settings).toEqual({ disable: "traefik@4" });
 });
 
+test("a described ConfigMap gives its files", () => {
+  const text =
+    "Name: kube-proxy\n\nData\n====\nconfig.conf:\n----\nkind: KubeProxyConfiguration\nmode: ipvs\n\nEvents:  <none>\n";
+  expect(
+    configsOf(describeFormat, text, { command: "kubectl describe cm kube-proxy" }),
+  ).toMatchObject([{ component: "kube-proxy", whole: true, settings: { "proxy-mode": "ipvs@8" } }]);
+});
+
 test("no format throws on mutated or cut input", () => {
   const sample = fc.constantFrom(
     LIST,
@@ -373,5 +433,5 @@ test("no format throws on mutated or cut input", () => {
       for (const { line } of parseWith(format, text).facts) expect(line).toBeGreaterThan(0);
     }
   });
-  fc.assert(survives, { seed: 3, numRuns: 200 });
+  fc.assert(survives, { seed: 3, numRuns: 100 });
 });

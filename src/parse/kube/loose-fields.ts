@@ -1,0 +1,54 @@
+import { collection, scalar, type Tree } from "../document/tree.ts";
+import type { Kind } from "./resources.ts";
+
+// grep shows an object's fields without the keys above them. These functions put them back.
+
+const SERVICE_FIELDS = [
+  "clusterIP",
+  "externalTrafficPolicy",
+  "internalTrafficPolicy",
+  "externalIPs",
+];
+
+/** The objects that an excerpt shows part of. */
+export function objectsIn(tree: Tree, asked: Kind | undefined): Tree[] {
+  if (tree.get("spec") || tree.get("metadata")) return [tree];
+  if (asked === "Node" && !tree.get("status")) return looseNodes(tree);
+  if (asked === "IPPool") return tree.children.filter(({ key }) => key === "cidr").map(loosePool);
+
+  const isService =
+    (asked ?? "Service") === "Service" && SERVICE_FIELDS.some((key) => tree.get(key));
+  return [isService ? map("", tree, [...tree.children, map("spec", tree, tree.children)]) : tree];
+}
+
+function map(key: string, at: Tree, children: readonly Tree[]): Tree {
+  return collection(key, at.line, "map", children);
+}
+
+/** A pool whose name was not shown goes by its range. */
+function loosePool(cidr: Tree): Tree {
+  const metadata = map("metadata", cidr, [scalar("name", cidr.line, cidr.text)]);
+  return map("", cidr, [metadata, map("spec", cidr, [cidr])]);
+}
+
+/** kubectl prints a Node's annotations before its name, and its spec after. */
+function looseNodes(tree: Tree): Tree[] {
+  const nodes: Tree[] = [];
+  let annotations: Tree[] = [];
+  const begin = (at: Tree, name: readonly Tree[]): void => {
+    const metadata = map("metadata", at, [map("annotations", at, annotations), ...name]);
+    nodes.push(map("", at, [metadata, map("spec", at, [])]));
+    annotations = [];
+  };
+
+  for (const field of tree.children) {
+    if (field.key.includes("/")) annotations.push(field);
+    else if (field.key === "name") begin(field, [field]);
+    else if (field.key.startsWith("podCIDR")) {
+      if (nodes.length === 0) begin(field, []);
+      nodes.at(-1)?.get("spec")?.add(field);
+    }
+  }
+  if (annotations[0]) begin(annotations[0], []);
+  return nodes;
+}
