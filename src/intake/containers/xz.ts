@@ -90,5 +90,7 @@ export async function* unxz(packed: Bytes, meter: Meter): Bytes {
       chunk = step.value;
     }
   }
+  // Empty input tells the decoder that no further stream follows.
+  if (!stream.isFinished) yield* stream.decode(new Uint8Array());
   if (!stream.isFinished) throw damaged("xz", "unexpected end");
 }

@@ -31,6 +31,7 @@ export class Session {
   #output: Output | undefined;
   /** The command line that is running, which markers in its output vary. */
   #running: (Expectation & { loop?: Loop; isFleet?: boolean; shell?: string }) | undefined;
+  #listedHosts: readonly string[] = [];
   #prefixedHost: string | undefined;
   #firstLineOfTurn: string | undefined;
   #edits: OpenSource | undefined;
@@ -87,6 +88,7 @@ export class Session {
       isFleet,
       shell: prompt?.shell,
     };
+    this.#listedHosts = /(?: -w | in )([^;]{1,600})/.exec(commandLine)?.[1]?.split(/[ ,]/) ?? [];
     if (isFleet) this.#beginUnnamedTurn();
     else this.#output = new Output(this.#stage, this.#running);
   }
@@ -205,7 +207,9 @@ export class Session {
   }
 
   #followFleet(line: Line): Line {
-    const { isHost } = this.#stage.scene;
+    const { scene } = this.#stage;
+    const isHost = (name: string): boolean =>
+      scene.isHost(name) || this.#listedHosts.includes(name);
     const prefixed = hostPrefix(line.text, isHost);
     if (prefixed) {
       if (prefixed.host !== this.#prefixedHost) this.#beginTurn(prefixed, line.number, false);

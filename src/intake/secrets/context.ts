@@ -9,7 +9,7 @@ export function redact(line: string, secrecy: Secrecy): string {
 }
 
 const WORTH_A_LOOK = /data"?:|kind"?:|^---|token|pass|pwd|secret|credential|psk|key/i;
-const KEY = /^[\s>]*(?:- )?"?([\w.-]+)"?:(?:\s+"?([^",]*)|$)/;
+const KEY = /^[\s>]*(?:- )?"?([\w.-]+)"?:(?:\s+["']?([^"',]*)|$)/;
 const SECRET_KEY = new RegExp(`${SECRET_NAME}$`, "i");
 const SECRET_FLAG_ALONE = new RegExp(`--[\\w-]{0,40}${SECRET_NAME}["']?(?:,| \\\\)?$`, "i");
 const BASE64_VALUE = /: +"?[A-Za-z0-9+/]{6,}={0,2}"?,?$/;
@@ -64,11 +64,11 @@ export class SecretTracker {
     if (!this.#data || this.#held.length > MOST_HELD_LINES) this.end();
   }
 
-  /** Lets out the held lines. Data of no known kind is hidden where it looks like base64. */
+  /** Lets out the held lines. Data of any other kind is hidden where it looks like base64. */
   end(): void {
     const kind = this.#data?.kind;
     for (const { line, number, secrecy, inSecret } of this.#held.splice(0)) {
-      const hides = kind ? kind === "Secret" : BASE64_VALUE.test(line);
+      const hides = kind === "Secret" || (kind !== "ConfigMap" && BASE64_VALUE.test(line));
       this.#emit(line, number, inSecret && hides ? inSecret : secrecy);
     }
   }
@@ -89,7 +89,7 @@ export class SecretTracker {
 
     const isSecretValue = expected === "value" && key === "value";
     if (/^[|>]/.test(value) && (isSecretValue || SECRET_KEY.test(key))) this.#scalarColumn = column;
-    if (key === "name" && SECRET_KEY.test(value.replace(/'$/, ""))) this.#next = "value";
+    if (key === "name" && SECRET_KEY.test(value)) this.#next = "value";
     if (SECRET_FLAG_ALONE.test(text)) this.#next = "line";
     return isSecretValue ? "value" : "none";
   }
@@ -106,13 +106,16 @@ export class SecretTracker {
     const [, key = "", value = ""] = KEY.exec(text) ?? [];
     if (data) {
       data.isOver = true;
-      if (key === "kind" && column === data.column) data.kind = value.replaceAll("'", "");
+      const isOwnKind = key === "kind" && column === data.column;
       const staysInObject = column >= data.column && (key !== "" || /^\s*\},?$/.test(text));
-      if (data.kind || !staysInObject || key === "data" || key === "stringData") {
+      const isNextObject = /^\s*- /.test(text) && column <= data.column;
+      if (isOwnKind) data.kind = value;
+      if (isOwnKind || isNextObject || !staysInObject || /^(?:data|stringData)$/.test(key)) {
         this.end();
         this.#data = undefined;
       }
-      if (key === "kind") return undefined;
+      // This kind came after its data, so it says nothing of the next data.
+      if (isOwnKind) return undefined;
     }
     this.#noteKey(key, value, column, text);
     return undefined;
@@ -121,14 +124,15 @@ export class SecretTracker {
   #noteKey(key: string, value: string, column: number, text: string): void {
     if (text === "---") this.#kind = undefined;
     if (key === "kind" && value.endsWith("List")) this.#isSecretList = value === "SecretList";
-    if (key === "kind" && value.replaceAll("'", "") === "Secret")
-      this.#kind = { name: "Secret", column };
-    else if (key === "kind" && column <= (this.#kind?.column ?? 0)) this.#kind = undefined;
+    // A deeper `kind` is a reference to another object.
+    if (key === "kind" && (value === "Secret" || column <= (this.#kind?.column ?? column))) {
+      this.#kind = { name: value, column };
+    }
 
     if ((key === "data" || key === "stringData") && (value === "" || value === "{")) {
-      const isSecret = key === "stringData" || this.#isSecretList || this.#kind?.column === column;
-      this.#data = { column, isOver: false, kind: isSecret ? "Secret" : undefined };
-      this.#kind = undefined;
+      const above = this.#kind?.column === column ? this.#kind.name : undefined;
+      const kind = key === "stringData" || this.#isSecretList ? "Secret" : above;
+      this.#data = { column, isOver: false, kind };
     }
   }
 }

@@ -17,7 +17,9 @@ const LABELLED = [
   // YAML and INI, where a bare value runs to the end of the line.
   after(String.raw`^[\s>+-]{0,80}[\w.-]{0,80}${SECRET_NAME}: {1,40}`, String.raw`[^\s"'|>{].*`),
   // key: value, KEY=value, "key": "value", --flag=value
-  after(String.raw`${SECRET_NAME}(?:${QUOTE})?[ \t]{0,40}[:=][ \t]{0,40}(?![|>{]|\s)(?:${QUOTE})?`),
+  after(
+    String.raw`${SECRET_NAME}(?:${QUOTE})?[ \t]{0,40}(?:=|:(?!\w)|(?<=["']):)[ \t]{0,40}(?![|>{]|\s)(?:${QUOTE})?`,
+  ),
   // --flag value, and "--flag","value"
   after(String.raw`--[\w-]{0,40}${SECRET_NAME}(?:${QUOTE})?[ ,]{1,40}(?![-\s])(?:${QUOTE})?`),
   // k3s's short form of --token

@@ -1,0 +1,227 @@
+import { randomBytes } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { gzipSync } from "node:zlib";
+import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { memoryInput, readInputs } from "../../src/intake/index.ts";
+import { ADDRESSES, chunked, IPVS, RULES, readFiles, sourcesOf, tarOf } from "./support.ts";
+
+const FILES = { "nodes/n1/ipvsadm.txt": IPVS, "nodes/n1/ip-addr.txt": ADDRESSES };
+const PATHS = Object.keys(FILES);
+const tar = await tarOf(FILES);
+// Made from the same two files with `xz` and `zstd`.
+const fixture = (name) => readFileSync(new URL(`../fixtures/containers/${name}`, import.meta.url));
+const xz = fixture("n1.tar.xz");
+const zstd = fixture("n1.tar.zst");
+
+async function zipOf(files, options = {}) {
+  const writer = new ZipWriter(new Uint8ArrayWriter(), { useWebWorkers: false, ...options });
+  for (const [name, content] of Object.entries(files)) {
+    await writer.add(name, new Uint8ArrayReader(new Uint8Array(Buffer.from(content))));
+  }
+  return Buffer.from(await writer.close());
+}
+
+const PACKED = Object.entries({
+  tar,
+  gzip: gzipSync(tar),
+  "gzip in two members, padded": Buffer.concat([
+    gzipSync(tar.subarray(0, 700)),
+    gzipSync(tar.subarray(700)),
+    Buffer.alloc(9),
+  ]),
+  xz,
+  zstd,
+  zip: await zipOf(FILES),
+  "zip, stored": await zipOf(FILES, { level: 0 }),
+});
+
+const pathsOf = (intake) => sourcesOf(intake).map(({ path }) => path);
+
+test.each(PACKED)("%s is known by its content, in any chunks", async (_, bytes) => {
+  const loose = await readFiles(FILES);
+  const withoutTimes = ({ readings }) =>
+    JSON.stringify(readings, (key, value) =>
+      key === "capturedAt" ? undefined : typeof value === "bigint" ? String(value) : value,
+    );
+  await fc.assert(
+    fc.asyncProperty(
+      fc.array(fc.integer({ min: 1, max: 900 }), { minLength: 1 }),
+      async (sizes) => {
+        const packed = await readInputs([chunked("upload", bytes, sizes)]);
+        expect(withoutTimes(packed)).toEqual(withoutTimes(loose));
+        expect(packed.notices).toEqual([]);
+      },
+    ),
+    { seed: 1, numRuns: 12 },
+  );
+});
+
+test("archives nest, and their members' paths go through them", async () => {
+  const inner = await zipOf({ "a.tar.xz": xz, "b.zip": await zipOf(FILES, { level: 0 }) });
+  const intake = await readFiles({ upload: gzipSync(await tarOf({ "./all.zip": inner })) });
+  expect(pathsOf(intake)).toEqual(
+    ["a.tar.xz", "b.zip"].flatMap((name) => PATHS.map((path) => `all.zip/${name}/${path}`)),
+  );
+});
+
+test("xz streams can follow one another", async () => {
+  const part = fixture("route.txt.xz");
+  const intake = await readFiles({ "routes.xz": Buffer.concat([part, Buffer.alloc(4), part]) });
+  expect(sourcesOf(intake)).toMatchObject([{ kind: "ip-route", endLine: 2 }]);
+});
+
+test("the decoder that Workers load is the package's own", () => {
+  const library = readFileSync(createRequire(import.meta.url).resolve("xz-decompress"), "utf8");
+  const copy = readFileSync(
+    new URL("../../src/intake/containers/xz-decoder.wasm", import.meta.url),
+  );
+  expect(library.includes(`base64,${copy.toString("base64")}`)).toBe(true);
+});
+
+test("uploads of one name stay apart", async () => {
+  const intake = await readInputs([
+    memoryInput("ip-a.txt", ADDRESSES),
+    memoryInput("ip-a.txt", ADDRESSES),
+  ]);
+  const [first, second] = sourcesOf(intake);
+  expect(first.path).not.toBe(second.path);
+  expect(first.machine).not.toBe(second.machine);
+});
+
+test("a line of a large file is quoted by a second pass", async () => {
+  const rules = RULES.replace(
+    "COMMIT",
+    `${"-A KUBE-SERVICES -j RETURN\n".repeat(12_000)}-A KUBE-SERVICES -j LAST\nCOMMIT`,
+  );
+  const intake = await readFiles({
+    "a.txt": IPVS,
+    "b.tgz": gzipSync(await tarOf({ "rules.txt": rules })),
+  });
+  const [small, large] = sourcesOf(intake);
+  expect(
+    await intake.quote([
+      { source: large, line: 12_005 },
+      { source: small, line: 4 },
+    ]),
+  ).toEqual(["-A KUBE-SERVICES -j LAST", "TCP  10.96.0.1:443 rr"]);
+});
+
+describe("damage", () => {
+  test("what comes before a cut is kept, and the cut file is not complete", async () => {
+    const whole = await tarOf({
+      ...FILES,
+      "nodes/n2/ipvsadm.txt": IPVS + "TCP  10.96.0.2:80 rr\n".repeat(99),
+    });
+    const intake = await readFiles({ upload: gzipSync(whole, { level: 0 }).subarray(0, 3200) });
+    expect(sourcesOf(intake).map(({ completeness }) => completeness)).toEqual([
+      "complete",
+      "complete",
+      "truncated",
+    ]);
+    expect(intake.notices.map(({ message }) => message).join()).toContain("cut off");
+  });
+
+  test("a broken inner archive costs only itself", async () => {
+    const intake = await readFiles({
+      upload: await tarOf({ "bad.tgz": gzipSync(tar).subarray(0, 30), ...FILES }),
+    });
+    expect(pathsOf(intake)).toEqual(PATHS);
+    expect(intake.notices).toMatchObject([{ path: "bad.tgz" }]);
+  });
+
+  test.each(PACKED)("%s cut or altered anywhere is read in part or refused", async (_, bytes) => {
+    await fc.assert(
+      fc.asyncProperty(fc.nat(bytes.length - 1), fc.boolean(), async (at, isCut) => {
+        const broken = isCut ? bytes.subarray(0, at) : Buffer.from(bytes).fill(0x55, at, at + 1);
+        const outcome = await readFiles({ upload: broken }).then(
+          () => "read",
+          (error) => error.name,
+        );
+        expect(["read", "InputError"]).toContain(outcome);
+      }),
+      { seed: 2, numRuns: 40 },
+    );
+  });
+
+  test("a zip entry with a wrong checksum is not complete", async () => {
+    const zip = await zipOf(FILES, { level: 0 });
+    zip.write("9", zip.indexOf("10.96.0.1:443"));
+    expect(sourcesOf(await readFiles({ upload: zip }))[0].completeness).toBe("truncated");
+  });
+});
+
+test.each([
+  ["nothing", "", "empty", "is empty"],
+  ["blank lines", "\n \n", "empty", "is empty"],
+  [
+    "an executable",
+    Buffer.concat([Buffer.from("\x7fELF"), Buffer.alloc(99, 1)]),
+    "unreadable",
+    "is binary",
+  ],
+  ["a screenshot", Buffer.from("89504e470d0a1a0a0000000d49484452", "hex"), "unreadable", "PNG"],
+  ["a cut-off archive", gzipSync(tar).subarray(0, 40), "unreadable", "cut off"],
+  ["a cut-off zip", (await zipOf(FILES)).subarray(0, 200), "unreadable", "cut off"],
+  ["an encrypted zip", await zipOf(FILES, { password: "example" }), "unreadable", "encrypted"],
+  ["an archive sent by curl -d", gzipSync(tar).subarray(0, 3), "unreadable", "--data-binary"],
+  ["text sent by curl -d", IPVS.replaceAll("\n", ""), "unreadable", "--data-binary"],
+  ["rules sent by curl -d", RULES.replaceAll("\n", ""), "unreadable", "--data-binary"],
+  ["other data", "a,b,c\n1,2,3\n", "unrecognised", "Nothing was recognised"],
+])("%s is refused with the cause", async (_, content, code, cause) => {
+  const error = await readFiles({ upload: content }).catch((error) => error);
+  expect(error).toMatchObject({ code, message: expect.stringContaining(cause) });
+  expect(error.message).toContain("deadhop reads");
+});
+
+test.each(["My pods cannot reach the database since the upgrade.", "dns broken after reboot"])(
+  "prose is input: %s",
+  async (text) => {
+    expect((await readFiles({ upload: text })).readings).toMatchObject([
+      { source: { kind: "prose" } },
+    ]);
+  },
+);
+
+describe("limits", () => {
+  const zeros = gzipSync(Buffer.alloc(2 ** 20, " "));
+  test.each([
+    ["uploadBytes", { uploadBytes: 100 }, tar],
+    ["unpackedBytes", { unpackedBytes: 2 ** 19 }, zeros],
+    ["compressionRatio", { ratioGraceBytes: 2 ** 18 }, zeros],
+    ["entries", { entries: 2 }, tar],
+    ["nesting", { nesting: 2 }, gzipSync(gzipSync(gzipSync(tar)))],
+    ["parsedBytes", { parsedBytes: 300 }, tar],
+    ["windowBytes", { windowBytes: 2 ** 20 }, xz],
+    ["windowBytes", { windowBytes: 2 ** 20 }, zstd],
+  ])("%s is named", async (name, limits, upload) => {
+    await expect(readFiles({ upload }, { limits })).rejects.toThrow(`(limit: ${name})`);
+  });
+
+  test("a line past its limit is skipped, and later lines keep their numbers", async () => {
+    const text = IPVS.replace("TCP", `${randomBytes(200).toString("hex")}\nTCP`);
+    const intake = await readFiles({ "ipvsadm.txt": text }, { limits: { lineBytes: 200 } });
+    expect(intake.notices).toMatchObject([
+      { line: 4, message: expect.stringContaining("lineBytes") },
+    ]);
+    expect(intake.readings[0].facts.find(({ kind }) => kind === "virtual-server").line).toBe(5);
+  });
+});
+
+describe("times", () => {
+  const packedAt = new Date("2024-03-01T10:00:00Z");
+  test("an archive dates its command output", async () => {
+    const [source] = sourcesOf(
+      await readFiles({ upload: await tarOf(FILES, packedAt) }, { capturedAt: 1 }),
+    );
+    expect(source.capturedAt).toBe(packedAt.getTime());
+  });
+
+  test("but not if a file's content shows that they were copied first", async () => {
+    const rules = `# Generated by iptables-save v1.8.7 on Tue Mar  8 11:20:05 2022\n${RULES}`;
+    const upload = await tarOf({ ...FILES, "nodes/n1/iptables-save.txt": rules }, packedAt);
+    expect(sourcesOf(await readFiles({ upload }))[0].capturedAt).toBeUndefined();
+  });
+});
