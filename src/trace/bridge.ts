@@ -4,10 +4,10 @@ import { formatIp } from "../net/ip.ts";
 import { contains } from "../net/prefix.ts";
 import { addressesOn, portsOf } from "./devices.ts";
 import { passHook } from "./firewall/hooks.ts";
-import { deliverOrForward, forwardingFailure, type Onward, receive, routeArrival } from "./node.ts";
+import { deliverOrForward, type Onward, receive, routeArrival } from "./node.ts";
 import { packetFamily } from "./packet.ts";
 import type { PodPlace } from "./place.ts";
-import { findRoute, type Heading } from "./routing/heading.ts";
+
 import { localRoute } from "./routing/tables.ts";
 import type { Run } from "./run.ts";
 import { cachedNeighbour } from "./wire/arp.ts";
@@ -39,7 +39,7 @@ export function enterBridge(run: Run, ingress: Ingress, sender: PodPlace): Onwar
   const translated = run.packet.flow.to.ip !== asked;
   if (neighbour && !translated) return cross(run, ingress, sender, neighbour);
 
-  const heading = translated ? routeTranslated(run, ingress) : routeArrival(run, ingress);
+  const heading = routeArrival(run, ingress);
   if (translated && heading.device === device) {
     return cross(run, ingress, sender, podOnBridge(run, ingress));
   }
@@ -49,15 +49,6 @@ export function enterBridge(run: Run, ingress: Ingress, sender: PodPlace): Onwar
 function podOnBridge(run: Run, { host, device }: Ingress): PodPlace {
   const { ip } = run.packet.flow.to;
   return findLocalPod(run, host, device, ip) ?? missingPod(run, host, device, ip);
-}
-
-/** A frame that is translated to the same bridge is only bridged, which needs no forwarding. */
-function routeTranslated(run: Run, ingress: Ingress): Heading {
-  const { host, device } = ingress;
-  const { type, route } = findRoute(run, host, { destination: run.packet.flow.to.ip });
-  const staysOnBridge = type === "unicast" && route?.nextHops[0]?.device === device;
-  if (staysOnBridge && forwardingFailure(run, ingress)) return { local: false, device, route };
-  return routeArrival(run, ingress);
 }
 
 function cross(run: Run, ingress: Ingress, sender: PodPlace, receiver: PodPlace): PodPlace {

@@ -1,6 +1,6 @@
 import { hostsAt } from "../model/addresses.ts";
 import { isLoopback } from "../net/ip.ts";
-import { captured, follow, travel } from "./journey.ts";
+import { follow, travel } from "./journey.ts";
 import { output } from "./node.ts";
 import {
   describePacket,
@@ -18,6 +18,7 @@ import { localRoute } from "./routing/tables.ts";
 import { Halt, type Run } from "./run.ts";
 import { acceptRequest, sendFromSocket } from "./socket.ts";
 import type { Outcome } from "./types.ts";
+import { captured } from "./wire/beyond.ts";
 
 /** How one pass ended. */
 export interface Ending {
@@ -79,9 +80,10 @@ function sendRequest(run: Run, onSent: (flow: Flow) => void): Place {
     return staysInPod(origin, run.packet.flow) ? origin : travel(run, origin);
   }
 
+  run.step("send", `Sends ${describePacket(run.packet)}.`);
   const heading = sendFromSocket(run, captured(run, origin.host), false);
   onSent(run.packet.flow);
-  run.step("send", `Sends ${describePacket(run.packet)}.`);
+  run.step("send", `The kernel gives it the source address ${formatEnd(run.packet.flow.from)}.`);
   return follow(run, output(run, origin.host, heading), 0);
 }
 
@@ -105,10 +107,10 @@ function sendBack(run: Run, from: Place, packet: Packet, sent: Flow): undefined 
 function sendError(run: Run, from: Place & { kind: "node" }): Place {
   const { packet } = run;
   const { flow } = packet;
+  run.step("send", `Answers with an ICMP error for ${formatEnd(flow.to)}.`);
   const heading = sendFromSocket(run, from.host, localRoute(from.host, flow.from.ip) !== undefined);
   packet.reporter = packet.flow.from.ip;
   packet.flow = flow;
-  run.step("send", `Answers with ${describePacket(packet)}.`);
   return follow(run, output(run, from.host, heading), 0);
 }
 

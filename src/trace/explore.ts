@@ -14,6 +14,8 @@ export interface Branch<Result> {
   readonly result: Result;
   /** Set when `result` cannot be relied on. It is then what happens in the usual case. */
   unknown?: Uncertainty;
+  /** It fails on every side of every doubt, even if it is unknown in what way. */
+  doomed: boolean;
 }
 
 export interface Exploration<Result> {
@@ -27,6 +29,7 @@ export interface Experiment<Result> {
   pass(script: readonly number[]): { run: Run; result: Result };
   /** Results with equal summaries are the same to the user. */
   summary(result: Result): string;
+  fails(result: Result): boolean;
 }
 
 /**
@@ -48,9 +51,15 @@ export function explore<Result>(
   }
 
   function settleDoubt(usual: Branch<Result>[], script: number[], width: number): void {
-    if (usual.every((branch) => branch.unknown)) return;
-    if (passesLeft > 0 && summarise(follow([...script, 1], width)) === summarise(usual)) return;
-    for (const branch of usual) branch.unknown ??= branch.run.choices[script.length]?.doubt;
+    if (usual.every((branch) => branch.unknown && !branch.doomed)) return;
+    const other = passesLeft > 0 ? follow([...script, 1], width) : undefined;
+    const alike = other && summarise(other) === summarise(usual);
+    const otherIsDoomed = other?.every((branch) => branch.doomed) ?? false;
+
+    for (const branch of usual) {
+      if (branch.unknown || !alike) branch.doomed &&= otherIsDoomed;
+      if (!alike) branch.unknown ??= branch.run.choices[script.length]?.doubt;
+    }
   }
 
   function alternatives(script: number[], options: number, width: number): Branch<Result>[] {
@@ -68,7 +77,9 @@ export function explore<Result>(
   function follow(script: readonly number[], width: number): Branch<Result>[] {
     passesLeft--;
     const { run, result } = experiment.pass(script);
-    const branches: Branch<Result>[] = [{ run, result, unknown: run.gaps[0] }];
+    const [unknown] = run.gaps;
+    const doomed = !unknown && experiment.fails(result);
+    const branches: Branch<Result>[] = [{ run, result, unknown, doomed }];
     const taken = run.choices.map((choice) => choice.taken);
 
     for (const choice of run.choices.slice(script.length).reverse()) {

@@ -65,7 +65,8 @@ export function traceHook(
     const outInterface = hasOut ? packet.outInterface : "";
     return { run, result: filter({ run, host, hook, inInterface, outInterface }, packet) };
   };
-  const { branches } = explore({ pass, summary: nameOf }, BOUNDS);
+  const fails = (verdict: Verdict | undefined): boolean => nameOf(verdict) !== "accept";
+  const { branches } = explore({ pass, summary: nameOf, fails }, BOUNDS);
 
   const result = branches[0]?.result;
   const likely = nameOf(result);

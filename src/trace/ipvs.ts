@@ -3,7 +3,7 @@ import { deviceRole } from "../model/devices.ts";
 import { type RealServer, type VirtualServer, virtualServerKey } from "../model/host-facts.ts";
 import { proxyMode } from "../model/proxy.ts";
 import { derived, type Host } from "../model/snapshot.ts";
-import { isLoopback } from "../net/ip.ts";
+import { compareIps, isLoopback } from "../net/ip.ts";
 import { formatIpPort, sameIpPort } from "../net/port.ts";
 import type { Visit } from "./firewall/visit.ts";
 import { formatEnd, hasPorts, type Packet, PROTOCOL, packetFamily, trackingOf } from "./packet.ts";
@@ -60,17 +60,17 @@ function allowForUnseenServer({ run, host }: Visit): void {
   const { flow } = run.packet;
   const device = localRoute(host, flow.to.ip)?.nextHops[0]?.device;
   const isBound = device !== undefined && deviceRole(host, device) === "service";
+  const usesIpvs = isBound || proxyMode(run.snapshot, host)?.value === "ipvs";
   const reason = `The IPVS virtual servers of ${host.name} were not captured in full (ipvsadm -Ln).`;
 
   if (host.listing("virtual-servers")) {
-    // kube-proxy makes a virtual server before it binds the address, so the listing may be cut.
-    const promised = isBound && serviceFor(run.snapshot, flow, false) !== undefined;
+    const promised = device && usesIpvs && serviceFor(run.snapshot, flow, !isBound);
     if (promised && endsBefore(host, run.packet)) run.gap("balance", { reason });
     return;
   }
 
   const mayBeNodePort = device !== undefined && flow.to.port >= FIRST_NODE_PORT && !run.onReply;
-  const usesIpvs = proxyMode(run.snapshot, host)?.value === "ipvs";
+
   if (isBound || (usesIpvs && mayBeNodePort)) run.gap("balance", { reason });
   else if (usesIpvs) run.assume(`IPVS on ${host.name} serves only Kubernetes Services.`);
 }
@@ -80,7 +80,7 @@ function endsBefore(host: Host, { flow }: Packet): boolean {
   const last = host.facts("virtual-server").at(-1)?.match;
   if (!last || "mark" in last) return !last;
   if (PROTOCOL[last.protocol] !== flow.protocol) return PROTOCOL[last.protocol] < flow.protocol;
-  return last.ip === flow.to.ip ? last.port < flow.to.port : last.ip < flow.to.ip;
+  return last.ip === flow.to.ip ? last.port < flow.to.port : compareIps(last.ip, flow.to.ip) < 0;
 }
 
 function chooseRealServer({ run, host }: Visit, server: VirtualServer): RealServer {

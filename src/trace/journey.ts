@@ -1,17 +1,16 @@
 import type { Host } from "../model/snapshot.ts";
 import { formatIp } from "../net/ip.ts";
-import { contains } from "../net/prefix.ts";
 import { enterBridge } from "./bridge.ts";
-import { addressesOn, deviceKind, devicesAreWhole, devicesMissing, isCaptured } from "./devices.ts";
+import { deviceKind } from "./devices.ts";
 import { type Onward, output, receive } from "./node.ts";
-import { describePacket, scrubbed, sourceOf } from "./packet.ts";
-import type { Place, PodPlace } from "./place.ts";
-import { attachmentOf } from "./pods.ts";
+import { describePacket, packetFamily, scrubbed } from "./packet.ts";
+import type { Place } from "./place.ts";
+import { enterPod, leavePod } from "./pod-side.ts";
 import { queryFor, routeOut } from "./routing/heading.ts";
-import { bestRoute } from "./routing/tables.ts";
+import { bestRoute, localRoute } from "./routing/tables.ts";
 import { answerFrom, type Run } from "./run.ts";
 import { sendFromSocket } from "./socket.ts";
-import { fromOutside, uncapturedNode } from "./wire/beyond.ts";
+import { captured, fromOutside } from "./wire/beyond.ts";
 import type { Ingress, TunnelEntry } from "./wire/next.ts";
 import { checkInnerFrame, type Envelope, envelopeFor, tunnelExit } from "./wire/tunnel.ts";
 
@@ -30,10 +29,6 @@ export function travel(run: Run, from: Place): Place {
   return follow(run, output(run, from.host, heading), 0);
 }
 
-export function captured(run: Run, host: Host): Host {
-  return isCaptured(host) ? host : uncapturedNode(run, host);
-}
-
 export function follow(run: Run, first: Onward, depth: number): Place {
   const seen = new Set<string>();
   let next = first;
@@ -44,16 +39,13 @@ export function follow(run: Run, first: Onward, depth: number): Place {
 
   run.enter(next);
   run.aside("arrive", `Receives ${describePacket(run.packet)}.`);
-  if (next.kind === "pod" && sourceOf(run.packet) === next.ip && typeof next.ip === "number") {
-    const text = `The source is the pod's own address, so it discards the packet as forged. A pod that reaches itself through a Service needs masquerading.`;
-    run.fail({ kind: "source-check", cause: "martian", text, evidence: [next.stated] });
-  }
+  if (next.kind === "pod") enterPod(run, next);
   return next;
 }
 
 function arrive(run: Run, ingress: Ingress, seen: Set<string>): Onward {
-  const { host, device, fromPod, staysInHop, turnedBack } = ingress;
-  if (!turnedBack) run.packet = scrubbed(run.packet);
+  const { host, device, fromPod, staysInHop } = ingress;
+  run.packet = scrubbed(run.packet);
   if (!staysInHop) run.enter({ kind: "node", host });
 
   const packet = describePacket(run.packet);
@@ -72,49 +64,6 @@ function arrive(run: Run, ingress: Ingress, seen: Set<string>): Onward {
   return onBridge ? enterBridge(run, ingress, fromPod) : receive(run, ingress);
 }
 
-function leavePod(run: Run, pod: PodPlace): Onward {
-  run.assume("Pods have the usual routes, and no firewall of their own.");
-  const { host } = pod;
-  if (!host) {
-    const reason = `The node of pod ${pod.name} was not captured (kubectl get pods -A -o wide).`;
-    return run.giveUp("send", { reason, evidence: [pod.stated] });
-  }
-
-  const attachment = attachmentOf(captured(run, host), pod.ip);
-  if (!attachment) return unattached(run, host, pod);
-  if (attachment.kind === "bridged" && !attachment.gateway) {
-    requireNeighbourly(run, host, pod, attachment.device);
-  }
-  return { kind: "ingress", host, device: attachment.device, fromPod: pod };
-}
-
-function unattached(run: Run, host: Host, pod: PodPlace): never {
-  const opaque = host.facts("link").find((link) => deviceKind(host, link.name) === "opaque");
-  if (opaque) {
-    const reason = `Pods on ${host.name} are connected by eBPF or Open vSwitch (${opaque.name}), which is not modelled.`;
-    return run.giveUp("send", { reason, evidence: [opaque], cause: "not-modelled" });
-  }
-  const reason = `No bridge or route captured on ${host.name} shows how pod ${pod.name} is attached (ip -d addr; ip route show table all).`;
-  return run.giveUp("send", { reason, evidence: [pod.stated] });
-}
-
-/** A bridge without an address in the pod's subnet cannot be the pod's gateway. */
-function requireNeighbourly(run: Run, host: Host, pod: PodPlace, bridge: string): void {
-  if (!devicesAreWhole(host)) run.giveUp("neighbour", devicesMissing(host));
-  const { ip } = run.packet.flow.to;
-  const range = host.node?.podCidrs?.find(({ value }) => contains(value, pod.ip));
-  if (range && contains(range.value, ip)) return;
-
-  run.fail({
-    kind: "neighbour",
-    cause: "no-neighbour",
-    text: `Nobody answers for the pod's gateway: ${bridge} on ${host.name} has no address in the pod's subnet.`,
-    evidence: [...addressesOn(host, bridge), range],
-    where: { device: bridge },
-    answer: { from: pod, error: "host-unreachable" },
-  });
-}
-
 function crossTunnel(run: Run, entry: TunnelEntry, depth: number): Ingress {
   const { host, device } = entry;
   const envelope = envelopeFor(run, entry);
@@ -129,14 +78,28 @@ function crossTunnel(run: Run, entry: TunnelEntry, depth: number): Ingress {
   const inner = run.packet;
   const wasInTunnel = run.inTunnel;
   run.inTunnel = true;
-  const landing = sendOuterPacket(run, host, envelope, depth);
-  const peer = landing ?? host;
-  const exit = tunnelExit(run, peer, envelope);
-  if (landing) checkInnerFrame(run, exit, envelope);
+  const peer = sendOuterPacket(run, host, envelope, depth);
+  const exit = peer && tunnelExit(run, peer, envelope);
+  if (exit) checkInnerFrame(run, exit, envelope);
 
   run.inTunnel = wasInTunnel;
   run.packet = inner;
-  return { kind: "ingress", host: peer, device: exit.name, staysInHop: true, turnedBack: !landing };
+  if (!peer || !exit) return turnBack(run, entry, envelope);
+  return { kind: "ingress", host: peer, device: exit.name, staysInHop: true };
+}
+
+/** VXLAN hands a packet for its own host straight back, and it keeps the route that led it in. */
+function turnBack(run: Run, { host, device, forwarded }: TunnelEntry, { remote }: Envelope): never {
+  const loops = forwarded || packetFamily(run.packet) === 6;
+  const fate = loops ? "goes round until its time to live runs out" : "is discarded";
+  return run.fail({
+    kind: "tunnel",
+    cause: "loop",
+    text: `${host.name} takes the tunnel's peer, ${formatIp(remote.value)}, for itself, so the packet comes straight back on ${device} and ${fate}.`,
+    evidence: [localRoute(host, remote.value), remote],
+    where: { device },
+    answer: loops ? answerFrom(host, "time-exceeded") : undefined,
+  });
 }
 
 /** The host that gets the outer packet. None when VXLAN sees that the peer is this very host. */

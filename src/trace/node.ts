@@ -32,7 +32,7 @@ export function output(run: Run, host: Host, heading: Heading): Onward {
 
 function depart(run: Run, host: Host, heading: Heading, inInterface: string): Onward {
   passHook({ run, host, hook: "postrouting", inInterface, outInterface: heading.device, heading });
-  if (!heading.local) return transmit(run, host, heading);
+  if (!heading.local) return transmit(run, host, heading, inInterface !== "");
 
   // Over the loopback device the packet keeps its route, so nothing checks its source.
   passHook({ run, host, hook: "prerouting", inInterface: "lo", outInterface: "" });
@@ -102,7 +102,7 @@ function refuseLoopback(run: Run, { host, device }: Ingress, destination: Ip): v
 }
 
 /** Why the host will not forward what arrives on this device, if it will not. */
-export function forwardingFailure(run: Run, { host, device }: Ingress): Failure | undefined {
+function forwardingFailure(run: Run, { host, device }: Ingress): Failure | undefined {
   const family = packetFamily(run.packet);
   const setting = forwardingSetting(host, device, family);
   const key = family === 4 ? "net.ipv4.ip_forward" : "net.ipv6.conf.all.forwarding";

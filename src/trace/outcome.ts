@@ -33,7 +33,7 @@ export function exploreProbe(
     const { backend, source } = ending.outcome === "delivered" ? acceptance(ending) : {};
     return `${ending.outcome} ${backend} ${source}`;
   };
-  return explore({ pass, summary }, bounds);
+  return explore({ pass, summary, fails: ({ outcome }) => outcome !== "delivered" }, bounds);
 }
 
 function acceptance({ accepted }: Ending): Pick<Path, "backend" | "source" | "acceptedBy"> {
@@ -74,9 +74,10 @@ function overall(
   return outcomes.length > 1 ? { outcome: "mixed", outcomes } : { outcome: only };
 }
 
-function toPath({ run, result, unknown }: Branch<Ending>): Path {
+function toPath({ run, result, unknown, doomed }: Branch<Ending>): Path {
   const { outcome, halt } = result;
-  const deciding = unknown?.step ?? halt?.step ?? run.hops.at(-1)?.steps.at(-1);
+  const deciding =
+    (doomed ? undefined : unknown?.step) ?? halt?.step ?? run.hops.at(-1)?.steps.at(-1);
   const route = {
     mtu: run.mtu,
     hops: markDeciding(run.hops, deciding),
@@ -94,6 +95,10 @@ function toPath({ run, result, unknown }: Branch<Ending>): Path {
 
   const wentOn = !run.gaps.some((gap) => gap.step === halt?.step);
   const otherwise = wentOn ? { outcome, reason: reasonFor(result), stop: halt?.stop } : undefined;
+  if (doomed) {
+    const reason = `${reasonFor(result)} It fails in any case, but how is not certain: ${unknown.reason}`;
+    return { outcome: "unknown", reason, stop: halt?.stop, otherwise, ...route };
+  }
   return { outcome: "unknown", reason: unknown.reason, stop: unknown.stop, otherwise, ...route };
 }
 

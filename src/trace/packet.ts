@@ -1,5 +1,5 @@
 import type { Located } from "../model/source.ts";
-import { type Family, familyOf, formatIp, type Ip } from "../net/ip.ts";
+import { type Family, familyOf, formatIp, type Ip, isUnspecified } from "../net/ip.ts";
 import { formatIpPort, type IpPort, sameIpPort } from "../net/port.ts";
 
 export const PROTOCOL = { icmp: 1, ipip: 4, tcp: 6, udp: 17, icmpv6: 58, sctp: 132 } as const;
@@ -100,7 +100,7 @@ export function describePacket(packet: Packet): string {
     return `an ICMP error from ${formatIp(sourceOf(packet))} to ${formatIp(to.ip)}`;
   }
 
-  const ends = `from ${formatEnd(from)} to ${formatEnd(to)}`;
+  const ends = `${isUnspecified(from.ip) ? "" : `from ${formatEnd(from)} `}to ${formatEnd(to)}`;
   if (protocol === pingProtocol(packetFamily(packet))) {
     return `a ping${packet.role === "reply" ? " reply" : ""} ${ends}`;
   }

@@ -13,24 +13,28 @@ const TRAFFIC: Record<Hook, string> = {
 
 /** Runs chains in order until one does more than accept: accepting ends only its own chain. */
 export function firstDecision(visit: Visit, chains: readonly BaseChain[]): Verdict | undefined {
+  const { packet } = visit.run;
   for (const [position, base] of chains.entries()) {
-    const markBefore = visit.run.packet.mark;
+    const markBefore = packet.mark;
     const verdict = runBaseChain(visit, base);
     if (verdict.action.type === "accept") {
       noteAccept(visit, base, verdict);
       continue;
     }
 
-    const rivals = chains.slice(position + 1).filter((other) => other.priority === base.priority);
+    const rivals = chains.slice(position + 1).filter((other) => {
+      const canDecide = other.chain.rules.length > 0 || other.chain.policy === "drop";
+      return other.priority === base.priority && canDecide;
+    });
     if (rivals.length === 0 || ranFirst(visit, base, rivals)) return verdict;
-    visit.run.packet.mark = markBefore;
-    return firstDecision(visit, [...rivals, base].map(withoutRivals));
+
+    const markAfter = packet.mark;
+    packet.mark = markBefore;
+    const earlier = firstDecision(visit, rivals);
+    if (!earlier) packet.mark = markAfter;
+    return earlier ?? verdict;
   }
   return undefined;
-}
-
-function withoutRivals(base: BaseChain, position: number): BaseChain {
-  return { ...base, priority: position };
 }
 
 /** Chains of equal priority run in an order that no dump shows. */

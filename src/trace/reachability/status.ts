@@ -26,9 +26,7 @@ function isIntended(planned: Planned, { halt }: Ending): boolean {
 
 /** One branch that certainly fails is enough to call the path broken. */
 export function statusOf(planned: Planned, branches: readonly Branch<Ending>[]): Check["status"] {
-  const failed = branches.filter(
-    ({ unknown, result }) => !unknown && result.outcome !== "delivered",
-  );
+  const failed = branches.filter((branch) => branch.doomed);
   if (failed.some(({ result }) => !isIntended(planned, result))) return "broken";
   if (failed.length > 0) return "intended";
   return branches.some((branch) => branch.unknown) ? "unknown" : "ok";

@@ -17,6 +17,10 @@ export function uncapturedNode(run: Run, host: Host): never {
   return run.giveUp("leave", { reason });
 }
 
+export function captured(run: Run, host: Host): Host {
+  return isCaptured(host) ? host : uncapturedNode(run, host);
+}
+
 /** Whether nodes carry pod traffic to each other themselves, so that no router needs to know how. */
 const routesPodsItself = derived((snapshot: Snapshot): boolean => {
   const plugin = networkPlugin(snapshot)?.value;

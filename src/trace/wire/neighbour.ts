@@ -92,6 +92,9 @@ function ask(inquiry: Inquiry): Ingress | undefined {
   const owner = hostsAt(run.snapshot, ip).find((holder) => !isCaptured(holder.host));
   if (owner) return undefined;
   const [refusal] = refusals;
+  const [refuser] = holders;
+  if (refuser && mayHaveOverheard(inquiry, refuser.host)) return refuser;
+
   const asker = formatIp(source);
   const why =
     refusal?.cause === "martian"
@@ -99,6 +102,17 @@ function ask(inquiry: Inquiry): Ingress | undefined {
       : `${holders[0]?.host.name} ignores the request, because its reverse-path filter rejects ${asker}`;
   const evidence = refusal?.evidence ?? [];
   return unanswered(run, { host, device: heading.device, ip, why, evidence });
+}
+
+/** A host also learns a neighbour from that neighbour's own requests, so this is a race. */
+function mayHaveOverheard({ run, host, ip }: Inquiry, peer: Host): boolean {
+  const route = peer.facts("route").find(({ nextHops }) => {
+    return nextHops.some(({ via }) => cardAddresses(host).some((card) => card.ip === via));
+  });
+  if (!route) return false;
+
+  const reason = `${peer.name} ignores ARP requests from ${host.name}, which knows the hardware address of ${formatIp(ip)} only for a while after each request of ${peer.name}'s own. The result depends on timing.`;
+  return !run.doubt("neighbour", { reason, evidence: [route], cause: "not-modelled" });
 }
 
 /** By default a host answers ARP for all of its addresses, on whichever device they are. */

@@ -11,8 +11,6 @@ export interface Ingress {
   readonly fromPod?: PodPlace;
   /** It comes out of a tunnel whose outer packet has already arrived. */
   readonly staysInHop?: boolean;
-  /** It never left the host, so it keeps its mark and its connection. */
-  readonly turnedBack?: boolean;
 }
 
 /** A packet goes into a tunnel device. */
@@ -21,6 +19,8 @@ export interface TunnelEntry {
   readonly host: Host;
   readonly device: string;
   readonly nextHop: Ip;
+  /** The host is passing it on, rather than sending it. */
+  readonly forwarded: boolean;
 }
 
 /** Where a packet goes when a node is done with it. */

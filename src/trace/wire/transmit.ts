@@ -9,7 +9,7 @@ import type { Next } from "./next.ts";
 import { crossVpn } from "./vpn.ts";
 
 /** Hands the packet to the device that routing chose. */
-export function transmit(run: Run, host: Host, heading: Heading): Next {
+export function transmit(run: Run, host: Host, heading: Heading, forwarded: boolean): Next {
   const { device, route } = heading;
   const nextHop = heading.via ?? run.packet.flow.to.ip;
   const link = host.link(device);
@@ -20,7 +20,7 @@ export function transmit(run: Run, host: Host, heading: Heading): Next {
   switch (kind) {
     case "vxlan":
     case "ipip":
-      return { kind: "tunnel", host, device, nextHop };
+      return { kind: "tunnel", host, device, nextHop, forwarded };
     case "vpn":
       return crossVpn(run, host, heading);
     case "opaque": {

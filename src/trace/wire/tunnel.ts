@@ -74,8 +74,12 @@ function vxlanPeer(run: Run, entry: TunnelEntry, link: Link, mac: string | undef
   if (remote !== undefined) return stated(link, remote);
 
   if (!mac && host.listing("neighbours", { family: familyOf(nextHop), device })) {
+    // Neighbours are listed in no order, so nothing tells a lost entry from a listing that was cut.
+    const reason = `${device} on ${host.name} has no neighbour entry for ${formatIp(nextHop)}, unless the listing was cut short (ip neigh).`;
     const why = "the overlay has no neighbour entry for that node";
-    return unanswered(run, { host, device, ip: nextHop, why, evidence: [link] });
+    if (run.doubt("tunnel", { reason, evidence: [link] })) {
+      unanswered(run, { host, device, ip: nextHop, why, evidence: [link] });
+    }
   }
   if (mac && fdbIsWhole(host)) {
     const text = `${device} has no forwarding entry that says which node has ${mac}, so it discards the packet.`;
