@@ -53,7 +53,7 @@ const SIGNATURES: readonly [RegExp, Component][] = [
 
 const SET_BY_ENVIRONMENT = new Set<Component>(["kube-vip", "servicelb", "calico"]);
 
-export function componentNamed(name: string): Component | undefined {
+function componentNamed(name: string): Component | undefined {
   return IMAGES.find(([pattern]) => pattern.test(name))?.[1];
 }
 

@@ -12,7 +12,7 @@ const PLAIN_START = /^(?:[\w/.(<$+=~]|[-:][^ ])/;
 const SIMPLY_QUOTED = /^(?:"[^"\\]*"|'[^']*')$/;
 const QUOTED_KEY = /^(?:"[^"\\]*"|'[^']*'):(?: |$)/;
 
-export interface BlockResult {
+interface BlockResult {
   readonly tree: Tree;
   /** False when the text is not plain block YAML, and the tree is only a best effort. */
   readonly exact: boolean;

@@ -49,8 +49,12 @@ export class JsonStream implements LineParser {
     markTruncated(this.context);
   }
 
-  end(): void {
-    if (this.open.length === 0) return;
+  end(unterminated: boolean): void {
+    const innermost = this.open.at(-1);
+    if (!innermost) return;
+    // Half a port number is still a number, but a wrong one.
+    if (unterminated && innermost.children.at(-1)?.line === this.number) innermost.children.pop();
+
     if (this.context.source.completeness === "complete") {
       this.context.notice(this.number, "The JSON is cut off before its end.");
     }

@@ -7,7 +7,7 @@ import { detach, type ParseContext } from "../format.ts";
 import { type MessageCollector, messageCollector } from "../log/messages.ts";
 import { parseQuery, type Query } from "./kubectl.ts";
 
-export const NO_LABELS: Labels = new Map();
+const NO_LABELS: Labels = new Map();
 /** Shared by every object that has none of something, so never added to. */
 export const NOTHING: never[] = [];
 

@@ -121,6 +121,12 @@ describe.each([
     ]);
   });
 
+  test("cut within a number does not give its first digits", () => {
+    const cut = text.slice(0, text.lastIndexOf("8080") + 2);
+    const [list] = factsOf("endpoints", format, cut, { command });
+    expect(list).toMatchObject({ whole: false, endpoints: [{ ports: [] }, { ports: [] }] });
+  });
+
   test("cut anywhere gives no listing, no wrong address and no half taken as whole", () => {
     for (let length = 20; length < end; length += format === jsonFormat ? 7 : 1) {
       for (const fact of parseWith(format, text.slice(0, length), { command }).facts) {
