@@ -78,7 +78,7 @@ scrub() {
 	secret='([Tt]oken|TOKEN|[Pp]assword|PASSWORD|[Pp]asswd|[Ss]ecret|SECRET|[-_]key|_KEY|key-data)'
 	sed -E \
 		-e "s/(${secret}[\"']?(=|: +)[\"']?)[^\"' ,|>{]+/\\1REDACTED/g" \
-		-e "s/((--[a-z0-9-]*(token|password|secret|secret-key)|[Bb]earer)[\"']? +[\"']?)[^\"' ]+/\\1REDACTED/g" \
+		-e "s/((--[a-z0-9-]*(token|password|secret|secret-key)|[Bb]earer)[\"']? +[\"']?)[^\"' \\\\]+/\\1REDACTED/g" \
 		-e "s/((k3s|rke2) .* -t[ =])[^ ]+/\\1REDACTED/" \
 		-e 's/((auth_pass|stats +auth|user +[^ ]+ +(insecure-)?password)[[:space:]]+)[^[:space:]]+/\1REDACTED/' \
 		-e 's#(://[^/:@ ]+:)[^@ ]+@#\1REDACTED@#g' \

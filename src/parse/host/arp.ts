@@ -7,7 +7,7 @@
 import { parseIp } from "../../net/ip.ts";
 import type { Format, LineParser, ParseContext } from "../format.ts";
 import { internOf } from "./pool.ts";
-import { readRecords } from "./records.ts";
+import { isWholeDeviceName, readRecords } from "./records.ts";
 import { parseMac, wordsOf } from "./words.ts";
 
 const COLUMNS = /^\s*Address\s+HWtype\s+HWaddress/;
@@ -34,9 +34,8 @@ function openArp(context: ParseContext): LineParser {
       return true;
     },
     isWhole(text) {
-      const device = wordsOf(text).at(-1) ?? "";
       if (!ROW.test(text) && !BSD_ROW.test(text)) return false;
-      return devices.has(device) || ![...devices].some((known) => known.startsWith(device));
+      return isWholeDeviceName(wordsOf(text).at(-1) ?? "", devices);
     },
   });
 }

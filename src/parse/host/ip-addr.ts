@@ -23,7 +23,8 @@ const HEADER = /^\s*(?:\d+: )?[^\s:]+: <[A-Z_,-]*> mtu /;
 const ONE_LINE_ADDRESS = /^\s*\d+: \S+\s+inet6? /;
 const ADDRESS = /^\s*inet6? [^\s/]+(?:\/\d+| peer \S+) /;
 const BRIEF =
-  /^\s*\S+\s+(?:UP|DOWN|UNKNOWN|LOWERLAYERDOWN|DORMANT)(?:\s+(?:\S*[.:]\S*[/:]\w|<)|\s*$)/;
+  /^\s*\S+\s+(?:UP|DOWN|UNKNOWN|LOWERLAYERDOWN|DORMANT)(?:\s+(?:[\da-f]*[.:][\w.:*]*(?:[/\s]|$)|<)|\s*$)/;
+const BRIEF_END = /(?:\.\d+\/(?:8|\d\d)|\/(?:[2-9]\d|1\d\d)|>|DOWN|UP|UNKNOWN)$/;
 const NO_SUCH_DEVICE = /^(?:Device "[^"]+" does not exist|ip: can't find device)/;
 const ADDRESS_FLAGS = new Set(
   "secondary dynamic deprecated noprefixroute tentative temporary mngtmpaddr nodad".split(" "),
@@ -94,6 +95,9 @@ class AddressReader implements RecordReader {
     if (numbered) link.index = Number.parseInt(words[0] ?? "", 10);
     if (rest[0]?.startsWith("inet")) return this.#readAddress(rest, at);
     applyFlags(link, rest, this.#intern);
+    // BusyBox, which prints no group, looks up a veth's peer in the wrong namespace.
+    const ofBusyBox = rest.includes("qdisc") && !rest.includes("group");
+    if (ofBusyBox && !/^if\d+$/.test(link.parent ?? "")) link.parent = undefined;
     return true;
   }
 
@@ -165,8 +169,7 @@ class AddressReader implements RecordReader {
     const words = wordsOf(text);
     const last = words.at(-1) ?? "";
     if (NO_SUCH_DEVICE.test(text)) return true;
-    if (BRIEF.test(text))
-      return /(?:\/(?:8|\d\d|1[12]\d)|>|DOWN|UP|UNKNOWN)$/.test(last) && !last.endsWith("/12");
+    if (BRIEF.test(text)) return BRIEF_END.test(last.slice(-20));
     if (HEADER.test(text) && !text.includes("\\")) {
       return !this.#sawLinkLayer && !this.#sawLifetime && words.includes("state");
     }

@@ -22,7 +22,13 @@ import {
   scalar,
   startsJsonWith,
 } from "./json.ts";
-import { emitListing, markCut, type RecordReader, readRecords } from "./records.ts";
+import {
+  emitListing,
+  isWholeDeviceName,
+  markCut,
+  type RecordReader,
+  readRecords,
+} from "./records.ts";
 import {
   parseNextHop,
   parseRoute,
@@ -131,10 +137,12 @@ class RouteReader implements RecordReader {
     if (AFTER_DESTINATION.test(last) || last === "pref" || last === "weight") return false;
     if (!rejects(type) && !words.includes("dev") && !this.#defaults.device) return false;
     if (words.some((word) => word.includes(":"))) {
+      // Kernels before 4.1 print no preference.
       return words.includes("pref")
         ? CLOSING_WORD.test(last)
-        : key === "weight" || key === "metric";
+        : / (?:weight|metric) \d+ $/.test(text);
     }
+    if (this.#allTables && !text.includes(" table local ")) return false;
     // The kernel's own IPv4 routes always name a source.
     const ofKernel = words.includes("kernel") || (type !== undefined && !rejects(type));
     if (ofKernel && !words.includes("src") && !words.includes("via")) return false;
@@ -146,9 +154,8 @@ class RouteReader implements RecordReader {
   #isPlausibleEnd(words: readonly string[], key: string | undefined, last: string): boolean {
     const before = this.#pending;
     if (key === "dev") {
-      const devices = [...this.#devices, before?.nextHops[0]?.device ?? ""];
-      if (devices.includes(last)) return true;
-      return !this.#linesEndInSpace && !devices.some((device) => device.startsWith(last));
+      const devices = new Set([...this.#devices, before?.nextHops[0]?.device ?? ""]);
+      return devices.has(last) || (!this.#linesEndInSpace && isWholeDeviceName(last, devices));
     }
     if (key === "src") {
       const source = parsePrefix(last);
@@ -160,6 +167,8 @@ class RouteReader implements RecordReader {
   }
 
   gap(): void {
+    // More next hops may have followed.
+    if (this.#pending?.nextHops[0]?.weight !== undefined) this.#pending.nextHops.length = 0;
     this.#flush();
   }
 

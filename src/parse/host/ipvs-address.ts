@@ -6,6 +6,8 @@ import { type IpPort, parseIpPort, type Transport } from "../../net/port.ts";
 import { parseNamedPort } from "../../net/well-known.ts";
 import { parseCount, wordAfter } from "./words.ts";
 
+export const SCHEDULER = /^(?:rr|wrr|lc|wlc|lblc|lblcr|dh|sh|sed|nq|fo|ovf|mh|twos)$/;
+
 const PROC_ADDRESS = /^(?:([0-9A-F]{8})|(\[(?:[0-9a-f]{4}:){7}[0-9a-f]{4}\])):([0-9A-F]{4})$/;
 /** Reverse DNS of pods and of cloud machines spells out the address: ip-10-0-1-5.ec2.internal. */
 const ADDRESS_IN_NAME = /^(?:ip-)?(\d{1,3})-(\d{1,3})-(\d{1,3})-(\d{1,3})\./;

@@ -8,7 +8,7 @@ import { type RealServer, type VirtualServer, virtualServerKey } from "../../mod
 import type { Located } from "../../model/source.ts";
 import { parseIp } from "../../net/ip.ts";
 import type { ParseContext } from "../format.ts";
-import { parseServerAddress, serviceOption, unbundled } from "./ipvs-address.ts";
+import { parseServerAddress, SCHEDULER, serviceOption, unbundled } from "./ipvs-address.ts";
 import { internOf } from "./pool.ts";
 import {
   PackedVirtualServer,
@@ -72,7 +72,7 @@ export class IpvsRuleReader {
   isWhole(words: readonly string[]): boolean {
     const [option, value = ""] = words.slice(-2);
     if (words.includes("ipvsadm")) return true;
-    return option === "-s" ? value.length > 1 : option === "-w" || option === "-p";
+    return option === "-s" ? SCHEDULER.test(value) : option === "-w" || value === "10800";
   }
 
   /** Returns whether the rules were everything that the kernel holds. */

@@ -20,6 +20,7 @@ import { type Excerpt, excerptOf } from "./excerpt.ts";
 import {
   namesOneService,
   parseServerAddress,
+  SCHEDULER,
   serviceOption,
   splitHostPort,
   unbundled,
@@ -32,7 +33,6 @@ import { numberAfter, parseCount, wordsOf } from "./words.ts";
 
 const BANNER = /^\s*IP Virtual Server version /;
 const COLUMNS = /^\s*(?:Prot LocalAddress:Port|-> RemoteAddress:Port)/;
-const SCHEDULER = /^(?:rr|wrr|lc|wlc|lblc|lblcr|dh|sh|sed|nq|fo|ovf|mh|twos)$/;
 const SERVICE = /^\s*(?:(?:TCP|UDP|SCTP)\s+\S+:\S+|FWM\s+[0-9A-F]+)(?:\s|$)/;
 const REAL_SERVER = /^\s*->\s+\S+\s+(?:Masq|Route|Tunnel|Local|\d)/;
 const NO_SUCH_SERVICE = /^\s*(?:No such service|Memory allocation problem)\s*$/;
@@ -209,7 +209,11 @@ class IpvsReader implements RecordReader {
     if (REAL_SERVER.test(text)) return words.length >= Math.max(6, Math.min(this.#columnCount, 7));
     if (!SERVICE.test(text))
       return NO_SUCH_SERVICE.test(text) || /(?:InActConn|RemoteAddress:Port)$/.test(text.trimEnd());
-    return SCHEDULER.test(words.at(-1) ?? "") || words.at(-2) === "persistent" || words.length >= 7;
+    return (
+      SCHEDULER.test(words.at(-1) ?? "") ||
+      text.trimEnd().endsWith(" persistent 10800") ||
+      words.length >= 7
+    );
   }
 
   gap(): void {

@@ -34,6 +34,7 @@ function openNetstat(context: ParseContext): LineParser {
   const intern = internOf(context);
   let sawHeader = false;
   let inOtherSection = false;
+  let linesArePadded = false;
 
   return readRecords(context, "`netstat` output", {
     read(text, at) {
@@ -43,6 +44,7 @@ function openNetstat(context: ParseContext): LineParser {
         else inOtherSection ||= OTHER_SECTION.test(text);
         return INTERNET_HEADER.test(text) || inOtherSection;
       }
+      linesArePadded ||= text.endsWith(" ");
       const protocol = parseTransport(name);
       if (!protocol) return true;
 
@@ -67,6 +69,7 @@ function openNetstat(context: ParseContext): LineParser {
     isWhole(text) {
       const [, name, , , peer = "", state] = ROW.exec(text) ?? [];
       if (name === undefined) return inOtherSection || INTERNET_HEADER.test(text);
+      if (linesArePadded && !text.endsWith(" ")) return false;
       return state === undefined ? name !== "tcp" && peer.endsWith("*") : STATE.test(state);
     },
     finish(intact) {

@@ -13,6 +13,7 @@ export interface RecordReader {
   finish?(intact: boolean): void;
 }
 
+const SHORTEST_NAME_WITHOUT_DIGITS = 6;
 const WARNING = /^(?:# )?warning:|^\(Not all processes|^ ?will not be shown|^sudo: /i;
 const MASKED_ADDRESS = /[\d*x]\.(?:x{1,3}|\*{1,3})[./:\s]|:x{3,4}[:/]|\*\*\*HIDDEN/i;
 
@@ -70,4 +71,11 @@ export function markCut(context: ParseContext, line: number, message: string): v
 export function emitListing(context: ParseContext, of: HostListed, scope: Scope = {}): void {
   const { source } = context;
   context.emit({ kind: "listing", source, line: source.line, of, scope });
+}
+
+/** Whether the last word of a file is a device's full name, judged by the names seen before it. */
+export function isWholeDeviceName(name: string, known: ReadonlySet<string>): boolean {
+  if (known.has(name)) return true;
+  if ([...known].some((device) => device.startsWith(name))) return false;
+  return /\d|^(?:lo|\*)$/.test(name) || name.length >= SHORTEST_NAME_WITHOUT_DIGITS;
 }

@@ -11,7 +11,7 @@ import { isMulticast, isUnspecified, parseIp } from "../../net/ip.ts";
 import { type Prefix, parsePrefix } from "../../net/prefix.ts";
 import type { Format, LineParser, ParseContext } from "../format.ts";
 import { internOf } from "./pool.ts";
-import { emitListing, readRecords } from "./records.ts";
+import { emitListing, isWholeDeviceName, readRecords } from "./records.ts";
 import { hasOption, parseCount, wordsOf } from "./words.ts";
 
 const TITLE = /^\s*Kernel IP(?:v6)? routing table/;
@@ -102,8 +102,7 @@ function openRouteTable(context: ParseContext): LineParser {
     isWhole(text) {
       const words = wordsOf(text);
       const device = words[IPV4_ROW.test(text) ? 7 : 6];
-      if (device === undefined) return false;
-      return devices.has(device) || ![...devices].some((known) => known.startsWith(device));
+      return device !== undefined && isWholeDeviceName(device, devices);
     },
     finish(intact) {
       if (intact && ipv4Columns && devices.size > 0) {

@@ -73,8 +73,10 @@ class SysctlReader implements RecordReader {
       this.#state(at, asked, text, false);
       return true;
     }
-    // A few values that the model has no use for run over several lines.
-    return this.#lastKey !== "" && !isUsedKey(this.#lastKey);
+    // Outside the network's keys, a line that is not understood hides nothing that is used.
+    if (this.#lastKey === "" || this.#lastKey.startsWith("net.")) return false;
+    this.#context.notice(at.line, "Skipped a line that is no setting.");
+    return true;
   }
 
   #state(at: Located, key: string, text: string | null, configuredOnly: boolean): void {
