@@ -22,12 +22,12 @@ function rank({ outcome }: Path<Evidence>): number {
   return outcome === "unknown" ? 1 : 0;
 }
 
-function shapeOf({ outcome, stop, hops, reply }: Path<Evidence>): string {
+function shapeOf({ outcome, otherwise, stop, hops, reply }: Path<Evidence>): string {
   const visits = [...hops, ...reply].map(({ place, name, steps }) => [
     place === "pod" ? place : name,
     steps.filter(({ minor }) => !minor).map(({ kind }) => kind),
   ]);
-  return JSON.stringify([outcome, stop?.cause, stop?.chain, visits]);
+  return JSON.stringify([outcome, otherwise?.outcome, stop?.cause, stop?.chain, visits]);
 }
 
 export function nameHop({ place, name }: Hop<Evidence>): string {
@@ -42,6 +42,11 @@ export function decidingStep({ hops, reply }: Path<Evidence>): Step<Evidence> | 
 export function describeRoute({ hops, reply, stop }: Path<Evidence>): string {
   const there = hops.map(nameHop).join(" → ");
   return stop?.onReply ? `${there}; reply: ${reply.map(nameHop).join(" → ")}` : there;
+}
+
+/** How a path of unknown outcome ends if what was not captured is as usual. */
+export function describeOtherwise({ otherwise }: Path<Evidence>): string | undefined {
+  return otherwise && `If what is missing is as usual: ${otherwise.outcome}. ${otherwise.reason}`;
 }
 
 export function describeOutcome({ outcome, outcomes }: QuotedTrace): string {

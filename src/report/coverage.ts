@@ -57,7 +57,7 @@ export function describeUnchecked({ coverage }: Report, everything: boolean): st
   const most = everything ? Number.POSITIVE_INFINITY : MOST_GROUPS;
   const lines = groups.slice(0, most).map(([reason, rules]) => {
     const ids = rules.map(({ rule }) => rule);
-    return `${listOf(ids, everything ? ids.length : 3)}: ${reason}`;
+    return `${reason} (${listOf(ids, everything ? ids.length : 3)})`;
   });
 
   const others = groups.slice(most).flatMap(([, rules]) => rules).length;

@@ -60,7 +60,7 @@ describe("the terminal report", () => {
     const text = renderText(sampleReport({ verdict: "inconclusive", findings: [] }));
     expectInOrder(text, [
       "INCONCLUSIVE",
-      "second: Not captured: routes.",
+      "Not captured: routes. (second)",
       "On each node:",
       "ip route show table all",
     ]);
@@ -72,7 +72,7 @@ describe("the terminal report", () => {
     const lines = renderText(sampleReport({ findings }), { width }).split("\n");
 
     expect(lines.filter((line) => line.length > width).map((line) => line.trim())).toEqual([
-      command,
+      `$ ${command}`,
     ]);
   });
 
@@ -139,6 +139,13 @@ describe("a trace", () => {
       "pod shop/10.42.1.6:80",
       "KUBE-FORWARD",
     ]);
+  });
+
+  it("says how an unknown path would usually end", () => {
+    const [path] = sampleTrace().paths;
+    const otherwise = { outcome: "refused", reason: "Nothing listens." };
+    const trace = { ...sampleTrace(), paths: [{ ...path, outcome: "unknown", otherwise }] };
+    expect(renderTraceText(trace)).toContain("as usual: refused. Nothing listens.");
   });
 
   it("gives the reason for an unknown outcome", () => {

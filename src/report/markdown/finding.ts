@@ -1,6 +1,12 @@
 import type { Finding, QuotedTrace } from "../../analysis/report.ts";
 import type { Fix, FixStep } from "../../rules/rule.ts";
-import { decidingStep, describeOutcome, describeRoute, foldBranches } from "../branches.ts";
+import {
+  decidingStep,
+  describeOtherwise,
+  describeOutcome,
+  describeRoute,
+  foldBranches,
+} from "../branches.ts";
 import type { Cause } from "../outline.ts";
 import { describeFinding, describeRequest, seenElsewhere, seenHere } from "../wording.ts";
 import { code, fenced, prose } from "./escape.ts";
@@ -49,7 +55,7 @@ function traceBlock(trace: QuotedTrace): string {
   return folded("The packet's path", [
     prose(`${describeRequest(trace.request)}: ${describeOutcome(trace)}`),
     path && prose(describeRoute(path)),
-    path && prose(path.reason),
+    path && prose(`${path.reason} ${describeOtherwise(path) ?? ""}`),
     path && quotations(decidingStep(path)?.evidence ?? [], 2),
   ]);
 }

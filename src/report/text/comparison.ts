@@ -4,7 +4,7 @@ import { groupBy } from "../../model/collections.ts";
 import { describeChange, describePath, fateGroups } from "../wording.ts";
 import { writeIdentity, writeTitle } from "./finding.ts";
 import { Page, type Style, type TextOptions } from "./page.ts";
-import { writeBlock, writeEvidence } from "./parts.ts";
+import { writeBlock, writeEvidence, writeFirstEvidence } from "./parts.ts";
 
 const NEWS_STYLES = { good: "green", bad: "red", open: "yellow" } as const;
 
@@ -28,7 +28,7 @@ export function renderComparisonText(comparison: Comparison, options: TextOption
         writeIdentity(page, finding);
         page.say(finding.why);
         if (finding.muted) page.say(finding.muted.reason, { label: "Muted: " });
-        if (news === "bad") writeEvidence(page, finding.evidence, 1);
+        if (news === "bad") writeFirstEvidence(page, finding.evidence);
       });
       page.gap();
     }

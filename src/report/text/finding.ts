@@ -4,11 +4,12 @@ import { type Cause, hasFix } from "../outline.ts";
 import type { SimilarIssue, StoredFinding } from "../stored.ts";
 import { describeFinding, seenElsewhere, seenHere } from "../wording.ts";
 import type { Page } from "./page.ts";
-import { SEVERITY_STYLES, writeBlock, writeEvidence } from "./parts.ts";
+import { PROMPT, SEVERITY_STYLES, writeBlock, writeEvidence, writeFirstEvidence } from "./parts.ts";
 import { writeFoldedTrace } from "./trace.ts";
 
 const MOST_EVIDENCE = 5;
 const MOST_EFFECTS = 5;
+const WARNING = { label: "! ", style: "yellow" } as const;
 
 export function writeCause(page: Page, cause: Cause, severalStates: boolean): void {
   const { number, finding, effects, sameFixAs } = cause;
@@ -52,7 +53,7 @@ function writeEffect(page: Page, effect: StoredFinding): void {
   page.within("  ", () => {
     writeIdentity(page, effect);
     page.say(effect.summary);
-    writeEvidence(page, effect.evidence, 1);
+    writeFirstEvidence(page, effect.evidence);
     if (page.verbose && hasFix(effect.fix)) writeFix(page, effect.fix);
   });
   page.gap();
@@ -83,7 +84,7 @@ function writeFix(page: Page, { steps, verify }: Fix): void {
   if (verify) {
     writeBlock(page, "Verify", () => {
       page.say(`On ${verify.on}:`);
-      page.within("  ", () => page.code(verify.command));
+      page.code(verify.command, PROMPT);
       page.say(verify.expect, { label: "Expect: " });
     });
   }
@@ -93,16 +94,8 @@ function writeFixStep(page: Page, step: FixStep, label: string): void {
   page.say(step.text, { label });
 
   page.within(" ".repeat(label.length), () => {
-    if (step.disruptive) {
-      page.say("Disruptive: it interrupts traffic or restarts workloads.", {
-        label: "! ",
-        style: "yellow",
-      });
-    }
-
-    page.within("  ", () => {
-      if (step.snippet) page.code(step.snippet);
-      if (step.command) page.code(step.command);
-    });
+    if (step.disruptive) page.say("Disruptive: this can interrupt traffic.", WARNING);
+    if (step.snippet) page.code(step.snippet, "  ");
+    if (step.command) page.code(step.command, PROMPT);
   });
 }

@@ -61,8 +61,11 @@ export class Page {
   }
 
   /** Lines to be copied, as they are. */
-  code(text: string): void {
-    for (const line of printableLines(text)) this.#push(this.#paint(line, "cyan"));
+  code(text: string, prompt = ""): void {
+    for (const [index, line] of printableLines(text).entries()) {
+      const start = index === 0 ? this.#paint(prompt, "dim") : " ".repeat(prompt.length);
+      this.#push(start + this.#paint(line, "cyan"));
+    }
   }
 
   section(title: string, style: Style = "bold"): void {

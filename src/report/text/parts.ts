@@ -10,6 +10,8 @@ export const SEVERITY_STYLES: Record<Severity, Style> = {
   info: "cyan",
 };
 
+export const PROMPT = "  $ ";
+
 export function writeEvidence(page: Page, evidence: readonly Evidence[], most: number): void {
   page.some(evidence, most, (item) => {
     page.say(item.note ? `${place(item)} — ${item.note}` : place(item), { style: "dim" });
@@ -17,10 +19,15 @@ export function writeEvidence(page: Page, evidence: readonly Evidence[], most: n
   });
 }
 
+/** Where one line is enough to see what is meant. */
+export function writeFirstEvidence(page: Page, evidence: readonly Evidence[]): void {
+  writeEvidence(page, page.verbose ? evidence : evidence.slice(0, 1), 1);
+}
+
 export function writeCommands(page: Page, commands: readonly Command[]): void {
   page.some(commandsByPlace(commands), 6, ([on, lines]) => {
     page.say(`On ${on}:`);
-    page.within("  ", () => page.code(lines.join("\n")));
+    for (const line of lines) page.code(line, PROMPT);
   });
 }
 

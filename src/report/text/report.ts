@@ -17,7 +17,7 @@ import {
 } from "../wording.ts";
 import { writeCause, writeIdentity, writeTitle } from "./finding.ts";
 import { Page, type Style, type TextOptions } from "./page.ts";
-import { writeBlock, writeCommands, writeEvidence } from "./parts.ts";
+import { writeBlock, writeCommands, writeEvidence, writeFirstEvidence } from "./parts.ts";
 
 const VERDICT_STYLES: Record<Report["verdict"], Style> = {
   faults: "red",
@@ -75,7 +75,7 @@ function writeLeads(page: Page, leads: readonly Lead[]): void {
     page.within("   ", () => {
       page.say(lead.rule, { style: "dim" });
       page.say(lead.why);
-      writeEvidence(page, lead.evidence, 1);
+      writeFirstEvidence(page, lead.evidence);
       writeCommands(page, lead.collect);
     });
     page.gap();

@@ -4,6 +4,7 @@ import type { Hop, Outcome, Step } from "../../trace/types.ts";
 import {
   type Branch,
   decidingStep,
+  describeOtherwise,
   describeOutcome,
   describeRoute,
   foldBranches,
@@ -11,7 +12,7 @@ import {
 } from "../branches.ts";
 import { describeRequest, place } from "../wording.ts";
 import { Page, type Style, type TextOptions } from "./page.ts";
-import { writeBlock, writeEvidence } from "./parts.ts";
+import { writeBlock, writeEvidence, writeFirstEvidence } from "./parts.ts";
 
 const OUTCOMES: Record<Outcome | "mixed", { mark: string; style: Style }> = {
   delivered: { mark: "✓", style: "green" },
@@ -60,7 +61,10 @@ export function writeFoldedTrace(page: Page, trace: QuotedTrace): void {
 
   if (path.hops.length > 1) page.say(describeRoute(path), { style: "dim" });
   page.say(path.reason, { label: `${mark} `, labelStyle: style });
-  page.within("  ", () => writeEvidence(page, decidingStep(path)?.evidence ?? [], 1));
+  page.within("  ", () => {
+    page.say(describeOtherwise(path));
+    writeFirstEvidence(page, decidingStep(path)?.evidence ?? []);
+  });
 }
 
 function writeHeadline(page: Page, trace: QuotedTrace): void {
@@ -97,6 +101,7 @@ function writeBranch(page: Page, { path, alike }: Branch, name: string | undefin
     page.say(`The reply returns: ${path.reply.map(nameHop).join(" → ")}.`, { style: "dim" });
   }
   if (!decidingStep(path) || (name && path.outcome !== "delivered")) page.say(path.reason);
+  page.say(describeOtherwise(path));
   if (path.mtu !== undefined) page.say(`Smallest MTU: ${path.mtu}.`, { style: "dim" });
 
   const others = [...new Set(alike.flatMap(({ backend }) => backend ?? []))];
