@@ -21,7 +21,10 @@ const MERGES: { [Kind in FactKind]?: Merge<FactOf<Kind>> } = {
     const fullestFirst = servers.toSorted((a, b) => {
       return Number(b.whole) - Number(a.whole) || Number(!a.scheduler) - Number(!b.scheduler);
     });
-    return uniqueBy(fullestFirst, (server) => virtualServerKey(server.match));
+    return uniqueBy(
+      fullestFirst,
+      ({ match, configuredOnly }) => `${virtualServerKey(match)} ${!configuredOnly}`,
+    );
   },
   sysctl: (values) => uniqueBy(values, ({ key, configuredOnly }) => `${key} ${!configuredOnly}`),
   module: (modules) => uniqueBy(modules, (module) => module.name),

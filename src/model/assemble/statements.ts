@@ -38,7 +38,7 @@ export function statementsOf(fact: Fact): Statement[] {
       if (fact.configuredOnly || fact.key.endsWith("_count")) return [];
       return [{ at: fact, subject: fact.key, value: fact.value ?? "absent" }];
     case "virtual-server":
-      return [virtualServerStatement(fact)];
+      return fact.configuredOnly ? [] : [virtualServerStatement(fact)];
     case "firewall-table":
       return chainStatements(fact);
     case "service":
