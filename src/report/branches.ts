@@ -4,7 +4,7 @@ import type { Hop, Path, Step } from "../trace/types.ts";
 
 export interface Branch {
   readonly path: Path<Evidence>;
-  /** Other paths that cross the same nodes in the same way, to another backend. */
+  /** Other paths that take the same kinds of step, to another backend. */
   readonly alike: readonly Path<Evidence>[];
 }
 
@@ -24,7 +24,8 @@ function rank({ outcome }: Path<Evidence>): number {
 
 function shapeOf({ outcome, otherwise, stop, hops, reply }: Path<Evidence>): string {
   const visits = [...hops, ...reply].map(({ place, name, steps }) => [
-    place === "pod" ? place : name,
+    // Which node it is matters only where something goes wrong.
+    place === "pod" || outcome === "delivered" ? place : name,
     steps.filter(({ minor }) => !minor).map(({ kind }) => kind),
   ]);
   return JSON.stringify([outcome, otherwise?.outcome, stop?.cause, stop?.chain, visits]);

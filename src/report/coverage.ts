@@ -1,4 +1,10 @@
-import type { Captured, PathSummary, ReachabilitySummary, Report } from "../analysis/report.ts";
+import type {
+  Captured,
+  PathSummary,
+  ReachabilitySummary,
+  Report,
+  RuleCoverage,
+} from "../analysis/report.ts";
 import { TOPIC_WORDS } from "../analysis/topic-words.ts";
 import { count, listOf } from "../analysis/words.ts";
 import { groupBy } from "../model/collections.ts";
@@ -24,7 +30,7 @@ export function describeCaptured({ sources, coverage }: Report): string[] {
 }
 
 function describeTopics({ present, partial, missing }: Captured<Topic>): string {
-  if (present.length + partial.length === 0) return "nothing captured.";
+  if (present.length + partial.length === 0) return "no state captured.";
 
   const names = (topics: readonly Topic[]): string =>
     topics.map((topic) => TOPIC_WORDS[topic].name).join(", ");
@@ -36,12 +42,20 @@ function describeTopics({ present, partial, missing }: Captured<Topic>): string 
   return `${parts.filter(Boolean).join("; ")}.`;
 }
 
-export function describeRuleCounts({ coverage }: Report): string {
-  const having = (status: string): number =>
-    coverage.rules.filter((rule) => rule.status === status).length;
+/** A rule that found something has said its piece, whatever else it lacked. */
+function quietRules({ coverage, findings }: Report): RuleCoverage[] {
+  const fired = new Set(findings.map(({ rule }) => rule));
+  return coverage.rules.filter(({ rule }) => !fired.has(rule));
+}
+
+export function describeRuleCounts(report: Report): string {
+  const quiet = quietRules(report);
+  const fired = report.coverage.rules.length - quiet.length;
+  const having = (status: string): number => quiet.filter((rule) => rule.status === status).length;
 
   const parts = [
-    `${having("checked")} checked`,
+    fired > 0 && `${fired} found something`,
+    `${having("checked")} passed`,
     having("not-applicable") > 0 && `${having("not-applicable")} not applicable here`,
     having("not-checked") > 0 && `${having("not-checked")} could not be checked`,
   ];
@@ -49,8 +63,8 @@ export function describeRuleCounts({ coverage }: Report): string {
 }
 
 /** The rules that could not be checked, by what they lacked, the commonest lack first. */
-export function describeUnchecked({ coverage }: Report, everything: boolean): string[] {
-  const unchecked = coverage.rules.filter(({ status }) => status === "not-checked");
+export function describeUnchecked(report: Report, everything: boolean): string[] {
+  const unchecked = quietRules(report).filter(({ status }) => status === "not-checked");
   const groups = [...groupBy(unchecked, ({ reason }) => reason ?? "Too little was captured")];
   groups.sort(([, first], [, second]) => second.length - first.length);
 

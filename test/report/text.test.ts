@@ -76,6 +76,14 @@ describe("the terminal report", () => {
     ]);
   });
 
+  it("does not call a rule unchecked beside its own finding", () => {
+    const report = sampleReport({ findings: [sampleFinding({ rule: "second" })] });
+    const text = renderText(report, { verbose: true });
+
+    expect(text).toContain("Rules: 1 found something, 1 passed.");
+    expect(text).not.toContain("Could not be checked");
+  });
+
   it("folds long evidence unless verbose", () => {
     const evidence = Array.from({ length: 12 }, (_, index) => ({
       path: "a",

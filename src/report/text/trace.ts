@@ -100,7 +100,7 @@ function writeBranch(page: Page, { path, alike }: Branch, name: string | undefin
   if (path.reply.length > 0 && !replyMatters) {
     page.say(`The reply returns: ${path.reply.map(nameHop).join(" → ")}.`, { style: "dim" });
   }
-  if (!decidingStep(path) || (name && path.outcome !== "delivered")) page.say(path.reason);
+  if (!decidingStep(path)) page.say(path.reason);
   page.say(describeOtherwise(path));
   if (path.mtu !== undefined) page.say(`Smallest MTU: ${path.mtu}.`, { style: "dim" });
 
