@@ -13,7 +13,7 @@ export function faultsIn({ findings }: Report): Finding[] {
 }
 
 export function hasNews(report: Report): boolean {
-  return faultsIn(report).length > 0 || report.leads.length > 0;
+  return [faultsIn(report), report.latent, report.leads].some((items) => items.length > 0);
 }
 
 /**

@@ -15,7 +15,7 @@ export interface OutputOptions {
 export interface Output {
   readonly format: Format;
   readonly text: TextOptions;
-  write(content: string): Promise<void>;
+  write(content: string | AsyncIterable<string>): Promise<void>;
 }
 
 const FORMAT_BY_EXTENSION = new Map<string, Format>([
@@ -57,9 +57,12 @@ function terminal(): TextOptions {
   return { colour: wanted && !NO_COLOR, width: width ? Math.min(width, WIDEST) : undefined };
 }
 
-/** Resolves once the reader has taken it, or has left. */
-export function print(content: string): Promise<void> {
-  return new Promise((done) => process.stdout.write(content, () => done()));
+/** Waits for the reader to take each piece, and stops if it has left. */
+async function print(content: string | AsyncIterable<string>): Promise<void> {
+  for await (const piece of typeof content === "string" ? [content] : content) {
+    const failure = await new Promise((done) => process.stdout.write(piece, done));
+    if (failure) return;
+  }
 }
 
 /** JSON leaves DEL and the C1 controls as they are, and a terminal would obey them. */

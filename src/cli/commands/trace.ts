@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { load, traceCapture } from "../../analysis/index.ts";
+import type { QuotedTrace } from "../../analysis/report.ts";
 import type { TraceRequest } from "../../trace/types.ts";
 import { traceBatch } from "../batch.ts";
 import { cannot } from "../failure.ts";
@@ -53,18 +54,20 @@ async function traceMany(
   if (flags.format === "text") throw new Error("--batch prints JSON, one trace a line.");
 
   const output = await openOutput(flags, [...paths, batch]);
-  const lines = await withInputs(paths, flags, async ({ inputs, intake }) => {
+  await withInputs(paths, flags, async ({ inputs, intake, progress }) => {
     const requests = await readBatch(batch);
     const capture = await load(inputs, intake);
     // A state that does not exist fails the whole command, not each line.
     await traceCapture(capture, [], flags.state);
 
-    const written: string[] = [];
+    progress.clear();
     const groups = traceBatch(requests, (group) => traceCapture(capture, group, flags.state));
-    for await (const traces of groups) written.push(...traces.map((trace) => toJson(trace, 0)));
-    return written;
+    await output.write(asLines(groups));
   });
-  await output.write(lines.join(""));
+}
+
+async function* asLines(groups: AsyncIterable<QuotedTrace[]>): AsyncIterable<string> {
+  for await (const traces of groups) yield traces.map((trace) => toJson(trace, 0)).join("");
 }
 
 async function readBatch(path: string): Promise<string> {
