@@ -139,3 +139,10 @@ it.each([
 ])("reads `%s` (%#)", (command, text, expected) => {
   expect(read(command, text).facts).toMatchObject(expected);
 });
+
+it.each([
+  ["ss -tunap", `tcp${"1".repeat(300_000)}\n`],
+  ["netstat -tunap", `tcp 0 0 ${":".repeat(300_000)}\n`],
+])("`%s` turns away a long line that is nearly a socket", (command, text) => {
+  expect(read(command, text).notices).toMatchObject([{ line: 1 }]);
+});

@@ -15,7 +15,7 @@ const INTERNET_HEADER =
   /^\s*(?:Active Internet connections|Proto\s+Recv-Q\s+Send-Q\s+Local Address)/;
 const OTHER_SECTION = /^\s*(?:Active \w+ |Proto\s+(?:RefCnt|Destination)|unix\s+\d)/;
 const ROW =
-  /^\s*(tcp|udp|sctp|raw|udpl)(6?)\s+\d+\s+\d+\s+(\S+:\S+)\s+(\S+:\S+)(?:\s+([A-Z][A-Z_]+\d?))?/;
+  /^\s*(tcp|udp|sctp|raw|udpl)(6?)\s+\d+\s+\d+\s+([^\s:]*:\S+)\s+([^\s:]*:\S+)(?:\s+([A-Z][A-Z_]+\d?))?/;
 const STATE =
   /^(?:LISTEN|ESTABLISHED|SYN_SENT|SYN_RECV|FIN_WAIT[12]|TIME_WAIT|CLOSE|CLOSE_WAIT|LAST_ACK|CLOSING)$/;
 /** Up to a colon or a space, since sshd and nginx write their titles after their names. */

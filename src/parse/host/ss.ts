@@ -16,7 +16,7 @@ const HEADER = /^\s*(?:Netid\s+)?(?:State\s+)?Recv-Q\s+Send-Q\s+Local Address:Po
 const STATE =
   "LISTEN|ESTAB|UNCONN|SYN-SENT|SYN-RECV|FIN-WAIT-[12]|TIME-WAIT|CLOSE-WAIT|LAST-ACK|CLOSING|UNKNOWN";
 const ROW = new RegExp(
-  String.raw`^\s*(?:([a-z?][a-z0-9_?]*?)\s*)?(?:(${STATE})\s+)?\d+\s+\d+\s+(\S+)\s+(\S+)`,
+  String.raw`^\s*(?:([a-z?][a-z0-9_?]{0,9}?)\s*)?(?:(${STATE})\s+)?\d+\s+\d+\s+(\S+)\s+(\S+)`,
 );
 /** What -i and -m print under a socket, and -s above the table. */
 const EXTRA =
