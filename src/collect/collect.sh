@@ -352,6 +352,7 @@ merge_remote() {
 		[ -e "$target" ] && target=$target-$(safe_name "$1")
 		mv "$sent" "$target"
 		note "reached: $1: ${target##*/}"
+		say "$1 calls itself ${sent##*/}"
 	done
 	if [ -d "$work/remote/cluster" ] && ! has_cluster; then
 		rm -rf "$bundle/cluster"

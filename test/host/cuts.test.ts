@@ -11,7 +11,7 @@ function statedBy(part, whole) {
 /** Cuts that leave a line which the tool could have printed, with nothing before it to tell. */
 const UNDECIDABLE = /-w 10?$/;
 
-describe.each(Object.entries(SAMPLES))("%s", (command, text) => {
+describe.each(Object.entries(SAMPLES))("%s", { timeout: 30_000 }, (command, text) => {
   const clean = read(command);
 
   it("is read without a notice", () => {

@@ -122,6 +122,14 @@ describe("ip route", () => {
     expect(read(command, text).listings).toEqual(expected);
   });
 
+  it("does not take a VRF's local routes for missing ones", () => {
+    const vrf = `10.9.0.0/24 dev red0 table 10 proto kernel scope link src 10.9.0.1
+local 10.9.0.1 dev red0 table 10 proto kernel scope host src 10.9.0.1
+`;
+    const command = "ip route show table all";
+    expect(read(command, vrf + SAMPLES[command]).source.completeness).toBe("complete");
+  });
+
   it("takes the table from the command", () => {
     expect(read("ip r s t 3", DEFAULT).of("route")).toMatchObject([{ table: "3" }]);
   });

@@ -68,7 +68,7 @@ describe("ipvsadm", () => {
         realServers: [{ ip: ip("10.0.1.5"), port: 80 }],
       },
     ]);
-    expect([listings, notices.length]).toEqual([[], 1]);
+    expect([listings, notices.length]).toEqual([[], 2]);
   });
 
   it.each(["No such service\n", "Memory allocation problem\n", "TCP n1:http rr\n"])(

@@ -146,3 +146,17 @@ it.each([
 ])("`%s` turns away a long line that is nearly a socket", (command, text) => {
   expect(read(command, text).notices).toMatchObject([{ line: 1 }]);
 });
+
+it("reports what the collector missed, unless another command made up for it", () => {
+  const { notices, source } = read(
+    "",
+    `# deadhop collector 1
+time: 2026-03-02T09:15:00Z
+missing: ip-addr.txt: ip failed with status 1: invalid option
+captured: ip-addr.txt: ip addr
+missing: ipset.txt: ipset is not installed
+`,
+  );
+  expect(notices).toMatchObject([{ line: 5 }]);
+  expect(source.capturedAt).toBe(Date.UTC(2026, 2, 2, 9, 15));
+});

@@ -24,6 +24,8 @@ const NOTICES = new Map<string, (detail: string) => string>([
 ]);
 
 function openManifest(context: ParseContext): LineParser {
+  const problems = new Map<string, { line: number; message: string }>();
+
   return readRecords(context, "the collector's manifest", {
     read(text, at) {
       const [, key, rest = ""] = ENTRY.exec(text) ?? [];
@@ -32,7 +34,10 @@ function openManifest(context: ParseContext): LineParser {
       if (value === "") return true;
 
       const describe = NOTICES.get(key);
-      if (describe) context.notice(at.line, describe(value));
+      const subject = value.split(": ", 1)[0] ?? "";
+      if (describe) problems.set(subject, { line: at.line, message: describe(value) });
+      // A command that failed may be followed by another spelling that works.
+      if (key === "captured") problems.delete(subject);
       if (key === "time") context.source.capturedAt = Date.parse(value) || undefined;
       if (key === "hostname") context.emit({ kind: "host-identity", ...at, hostname: value });
       if (key === "kernel") context.emit({ kind: "host-identity", ...at, kernel: value });
@@ -40,6 +45,9 @@ function openManifest(context: ParseContext): LineParser {
       return true;
     },
     isWhole: (text) => ENTRY.test(text),
+    finish() {
+      for (const { line, message } of problems.values()) context.notice(line, message);
+    },
   });
 }
 

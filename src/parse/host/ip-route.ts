@@ -120,8 +120,9 @@ class RouteReader implements RecordReader {
     this.#families.add(familyOf(route.to.ip));
     for (const { device } of route.nextHops) if (device) this.#devices.add(device);
 
-    if (route.table === "local" && route.type === "local") {
-      this.#sawLoopback ||= isLoopback(route.to.ip);
+    // A VRF keeps its local routes in its own table.
+    if (route.type === "local") {
+      this.#sawLoopback ||= route.table === "local" && isLoopback(route.to.ip);
       this.#awaitedLocals.delete(route.to.ip);
     } else if (route.type === "unicast" && route.protocol === "kernel") {
       this.#sawConnected = true;

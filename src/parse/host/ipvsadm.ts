@@ -173,6 +173,7 @@ class IpvsReader implements RecordReader {
       });
     } else {
       const { host, port } = splitHostPort(text);
+      this.#context.notice(at.line, "A real server is shown by name or masked: use `ipvsadm -Ln`.");
       open.named.push({ ...at, host: detach(host), port, weight });
     }
     return true;
