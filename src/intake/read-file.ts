@@ -20,7 +20,7 @@ interface LineReader {
   readonly hasSentences?: boolean;
 }
 
-export interface FileContext {
+interface FileContext {
   readonly recorder: Recorder;
   readonly longestLine: number;
   /** The bytes that may be read of this file. */

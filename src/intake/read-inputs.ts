@@ -45,8 +45,7 @@ class Pass {
     this.obstacles.files++;
 
     if (survey.content === "ignored" || (survey.isNoise && this.#noiseBytes >= NOISE_BYTES)) {
-      this.#skipped.firstPath ||= path;
-      this.#skipped.count++;
+      this.#skip(path);
     } else if (survey.content === "binary") {
       const kind = unsupportedKindOf(head);
       this.obstacles.binary.push({ path, kind });
@@ -69,6 +68,11 @@ class Pass {
     const others = count > 1 ? `, like ${count - 1} more` : "";
     if (count > 0)
       this.recorder.notice({ path, message: `Skipped as unrelated to networking${others}` });
+  }
+
+  #skip(path: string): void {
+    this.#skipped.firstPath ||= path;
+    this.#skipped.count++;
   }
 
   #checkParsedBytes(): void {
@@ -102,7 +106,11 @@ class Pass {
     this.#checkParsedBytes();
     this.hasSentences ||= hasSentences;
     if (survey.isNoise) this.#noiseBytes += size;
-    if (!this.recorder.readings.slice(readingsBefore).some(saysSomething)) {
+    const readings = this.recorder.readings.slice(readingsBefore);
+    if (survey.isNoise && readings.every(({ facts }) => facts.length === 0)) {
+      this.recorder.readings.length = readingsBefore;
+      this.#skip(path);
+    } else if (!readings.some(saysSomething)) {
       if (!hasSentences)
         this.recorder.notice({ path, message: "Nothing in the file was recognised" });
     } else if (size <= KEPT_FILE_BYTES && this.#keptBytes + size <= KEPT_BYTES) {

@@ -22,6 +22,9 @@ import { decodeHead, isBinary, lineEndOf } from "./text/lines.ts";
 export const NOISE_FILE_BYTES = 256 * 1024;
 export const NOISE_BYTES = 4 * 2 ** 20;
 
+const GLANCE_BYTES = 1024;
+const TIME_STAMP = /^.{0,16}?\d\d:\d\d:\d\d/;
+
 /** What the path and the first bytes of a file show, which decides how it is read. */
 export interface Survey {
   readonly place: Place;
@@ -66,20 +69,24 @@ export function surveyFile(path: string, head: Uint8Array, isAlone = false): Sur
     isAlone && found.standing === "ignored" ? { ...found, standing: "unknown" } : found;
   if (place.standing === "ignored") return { place, content: "ignored" };
 
-  const text = decodeHead(head);
+  // A bundle can hold many thousands of other programs' logs, so they get only a glance.
+  const isStrayLog = place.standing === "unknown" && !isAlone && isLogPath(path);
+  const text = decodeHead(isStrayLog ? head.subarray(0, GLANCE_BYTES) : head);
   if (isBinary(text)) return { place, content: "binary" };
+
   const lines = text
     .split(lineEndOf(text))
     .map(cleanLine)
     .filter((line) => line.trim() !== "");
-  if (lines.length === 0) return { place, content: "blank" };
+  const [first, ...following] = lines.slice(0, LOOKAHEAD + 1);
+  if (first === undefined) return { place, content: "blank" };
+  if (isStrayLog && TIME_STAMP.test(first)) return { place, content: "text", isNoise: true };
+  if (lines.some(isPasteMark)) return { place, content: "text", isPaste: true };
 
-  const isPaste = lines.some(isPasteMark);
-  if (isPaste) return { place, content: "text", isPaste };
-
-  const [first = "", ...following] = lines.slice(0, LOOKAHEAD + 1);
   const opening = formatStarting(first, following);
-  const isLog = opening ? isLogOrProse(opening) : isLogPath(path) || /^\W?\d/.test(first);
+  const isLog = opening
+    ? isLogOrProse(opening) || (isStrayLog && first.startsWith("{"))
+    : isStrayLog || TIME_STAMP.test(first);
   const isNoise = place.standing === "unknown" && !isAlone && isLog;
   const completed = { ...place, invocation: completeGuess(place.invocation, first) };
   return { place: completed, content: "text", format: agreedFormat(completed, lines), isNoise };

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { basename, join, normalize, sep } from "node:path";
 import { type Input, InputError, type Spool } from "../intake/input.ts";
 
-export interface OpenedPaths {
+interface OpenedPaths {
   readonly inputs: Input[];
   readonly spool: Spool;
   /** Removes what was spooled. The inputs cannot be read afterwards. */

@@ -36,6 +36,11 @@ describe("prompts", () => {
     ["\x1b[01;32mroot@n1\x1b[00m:\x1b[01;34m~\x1b[00m# ", "n1"],
     ["[01;32m➜  [36minfra[00m [01;34mgit:([31mmain[34m)[00m ", undefined],
     ["➜  ~ ", undefined],
+    ["ubuntu@n1:~⟫ ", "n1"],
+    ["root @ n1 ~ # ", "n1"],
+    ["[ops@prod|kube-system] ~ % ", undefined],
+    ["MacBook-Pro:deploy ana$ ", undefined],
+    ["~ ", undefined],
     ["❯ ", undefined],
     ["$ ", undefined],
     ["# ", undefined],
@@ -148,6 +153,29 @@ describe("commands", () => {
     const [first, second] = await cut(`${install("192.0.2.1")}\n${install("192.0.2.2")}`);
     expect([first.line, first.endLine, second.line]).toEqual([1, 2, 4]);
     expect(first.machine).not.toBe(second.machine);
+  });
+
+  test("cat shows one value from each file", async () => {
+    const files = [
+      "/proc/sys/net/netfilter/nf_conntrack_count",
+      "/proc/sys/net/netfilter/nf_conntrack_max",
+    ];
+    const sources = await cut(`$ cat ${files.join(" ")}\n900\n1000\n`);
+    expect(sources.map(({ file, line }) => [file, line])).toEqual([
+      [files[0], 2],
+      [files[1], 3],
+    ]);
+  });
+
+  test("a remark amid output does not end it", async () => {
+    const text = `$ ipvsadm -Ln\n${IPVS}^^^ this is the one that is wrong\nTCP  10.96.0.10:53 rr\n`;
+    expect(await cut(text)).toMatchObject([{ line: 2, endLine: 8 }]);
+  });
+
+  test("a heading can put the next block inside a pod", async () => {
+    const block = fenced(`# ip r\n${ROUTES}`);
+    const sources = await cut(`Inside the pod:\n${block}And outside:\n${block}`);
+    expect(sources.map(({ inPod }) => inPod)).toEqual([true, undefined]);
   });
 
   test("tail shows several files", async () => {

@@ -68,6 +68,8 @@ test.each([
   "kind: ConfigMap\nmetadata:\n  name: cilium-config\ndata:\n  tunnel: disabled",
   '-A KUBE-SERVICES -m comment --comment "vault/token:https cluster IP" -j KUBE-SVC-A',
   "proxy_pass apiservers;",
+  "--kubelet-client-key /var/lib/kubernetes/client.key",
+  "Failed to watch *v1.Secret: connection refused",
   "nginx -> worker.infrastructurelab",
 ])("%j is left as it is", async (text) => {
   expect(await redacted(text)).toBe(text);

@@ -15,7 +15,7 @@ export interface Leaf extends Omit<Peeked, "close"> {
   readonly isAlone: boolean;
 }
 
-export interface WalkOptions extends IntakeOptions {
+interface WalkOptions extends IntakeOptions {
   /** Told of each archive that could not be read to its end. */
   readonly onDamage?: (notice: Notice) => void;
   /** Whether to look at this file or into this archive. */

@@ -2,7 +2,7 @@ import type { Invocation } from "../paste/shell.ts";
 import { wordSet } from "../paste/words.ts";
 
 /** What a file that someone named by hand says of itself. */
-export interface FileName {
+interface FileName {
   readonly command?: string;
   /** What is left of the name, which may be a host's. */
   readonly rest: string;

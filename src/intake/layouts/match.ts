@@ -1,17 +1,23 @@
 import { LAYOUTS, PART_PATTERNS } from "./tables.ts";
 
-export interface LayoutMatch {
+interface LayoutMatch {
   /** The folder of the machine that the file came from. */
   readonly root: string;
   readonly node?: string;
   readonly command: string;
 }
 
-interface Entry {
+interface Compiled {
   readonly pattern: RegExp;
   /** The name of each of the pattern's groups. */
   readonly groups: readonly string[];
+}
+
+interface Entry {
+  readonly path: string;
   readonly command: string;
+  readonly landmark: string;
+  compiled?: Compiled;
 }
 
 const ROOT_ENDS = "//";
@@ -25,7 +31,7 @@ const SYNTAX = new Map([
   [".", "\\."],
 ]);
 
-function compile(path: string, command: string): Entry {
+function compile(path: string): Compiled {
   const groups: string[] = [];
   const source = path.replace(/<\w+>|\/\/|\*\*|[*{,}.]/g, (token) => {
     const syntax = SYNTAX.get(token);
@@ -36,16 +42,28 @@ function compile(path: string, command: string): Entry {
     if (token === ROOT_ENDS) return "(?=(.*))(?:/|$)";
     return `(${PART_PATTERNS.get(name) ?? "[\\w.@:=+-]{1,253}?"})`;
   });
-  return { pattern: new RegExp(`(?:^|/)${source}$`), groups, command };
+  return { pattern: new RegExp(`(?:^|/)${source}$`), groups };
 }
 
-let entries: readonly Entry[] | undefined;
+/** The longest plain piece of a layout's path. Looking for it first spares compiling the rest. */
+function landmarkOf(path: string): string {
+  const pieces = path.split(/\{[^}]*\}|<\w+>|\*|\/\//);
+  return pieces.reduce((longest, piece) => (piece.length > longest.length ? piece : longest));
+}
+
+const ENTRIES: Entry[] = LAYOUTS.flat().map(([path, command]) => ({
+  path,
+  command,
+  landmark: landmarkOf(path),
+}));
 
 export function matchLayout(fullPath: string): LayoutMatch | undefined {
-  entries ??= LAYOUTS.flat().map(([path, command]) => compile(path, command));
   const path = fullPath.slice(-LONGEST_PATH);
 
-  for (const { pattern, groups, command } of entries) {
+  for (const entry of ENTRIES) {
+    if (!path.includes(entry.landmark)) continue;
+    entry.compiled ??= compile(entry.path);
+    const { pattern, groups } = entry.compiled;
     const match = pattern.exec(path);
     if (!match) continue;
 
@@ -59,7 +77,7 @@ export function matchLayout(fullPath: string): LayoutMatch | undefined {
     return {
       root: fullPath.slice(0, fullPath.length - belowRoot.length),
       node: parts.get("node") || undefined,
-      command: command.replace(/<(\w+)>/g, (_, name: string) => parts.get(name) ?? ""),
+      command: entry.command.replace(/<(\w+)>/g, (_, name: string) => parts.get(name) ?? ""),
     };
   }
   return undefined;

@@ -27,6 +27,7 @@ const ARCHIVE = /\.(?:tar(?:\.\w{2,3})?|tgz|txz|zip)$/;
 const HOLDS_HOSTS = /^(?:nodes|hosts|machines|servers)$/;
 const NAMED_BY_COLLECTOR =
   /^(?:sosreport-(.+?)(?:-\d{5,})?-\d{4}-\d\d-\d\d-\w+|(.+)-\d{4}-\d\d-\d\d_[\d_]+)$/;
+const NAMES_ROLE = /node|worker|master|control|agent|server|^(?:cp|ip)-?\d|^[\d.]+$/;
 /** Words that tell two captures of one machine apart. */
 const MOMENT =
   /(?:^|-)(?:before|after|good|bad|broken|working|old|new|fixed|first|second|later|now|\d{4}-?\d\d-?\d\d)(?:-|$)/;
@@ -109,8 +110,9 @@ function seatOfName(rest: string, folderSeat: Seat, namesCommand: boolean): Seat
   const name = rest.replace(/(?:^|-)(?:before|after|old|new|fixed|later|now)(?:-|$)/, "");
   if (folderSeat.host || name === "") return folderSeat;
   const machine = folderSeat.machine + name;
-  if (isHostLike(name)) return { host: name, machine };
-  return namesCommand ? { machine } : folderSeat;
+  if (!isHostLike(name)) return namesCommand ? { machine } : folderSeat;
+  // By itself, a name such as `inc42` is as likely a ticket's.
+  return namesCommand || NAMES_ROLE.test(name) ? { host: name, machine } : { machine };
 }
 
 export function placeOf(evidencePath: string): Place {

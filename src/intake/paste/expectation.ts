@@ -112,7 +112,10 @@ export class Awaited {
     const isItsFormat = command?.formats.includes(format) || told?.file !== undefined;
     // The next command's output may follow unnoticed, if it is in the same format.
     const mayRunOn = this.#commands.some(
-      (later) => later.formats.includes(format) && later.invocation.words[0] !== "kubectl",
+      (later) =>
+        later.formats.includes(format) &&
+        later.invocation.words[0] !== "kubectl" &&
+        !later.invocation.file,
     );
     const isNarrowed = mayRunOn || (!command && invocations.some(isFiltered));
     return {

@@ -1,7 +1,7 @@
 import { indentOf } from "./words.ts";
 
 /** A line that opens or closes a block of code, and may have text on it too. */
-export interface Fence {
+interface Fence {
   readonly opens: boolean;
   readonly closes: boolean;
   /** Prose before the opening mark. */

@@ -5,6 +5,7 @@ export interface Heading {
   readonly host?: string;
   /** It speaks of some machine, so the block need not be from the same one as the last. */
   readonly changesMachine: boolean;
+  readonly isInsidePod: boolean;
   /** The command that it names, or `cat FILE` for a file. */
   readonly command?: string;
 }
@@ -16,6 +17,9 @@ const MACHINE_WORD =
 const SAME_MACHINE = /\b(?:same|that|this) (?:node|host|machine|box|server|worker)\b/i;
 const FILE_NAME =
   /^[\w./~-]{1,200}\.(?:conf|cfg|ya?ml|json|conflist|env|service|log)$|^\/(?:etc|proc|run|var)\/[\w./-]+$/;
+const BEFORE_NAME = /^(?:on|of|from|node|host|worker|master|server|agent)$/i;
+const BEFORE_ADDRESS = /^(?:on|node|host|worker|master)$/i;
+const INSIDE_POD = /\b(?:inside|within|in)(?: of)? (?:[\w-]{1,40} ){0,2}(?:pod|container)\b/i;
 const LONGEST_HEADING = 200;
 
 /** A heading's text without its Markdown, HTML or ruled lines. */
@@ -33,14 +37,18 @@ export function hostLabel(line: string, isHost: IsHost): string | undefined {
   return name && isHost(name) ? name : undefined;
 }
 
-function hostSpokenOf(words: readonly string[], isHost: IsHost): string | undefined {
-  const introduces = /^(?:on|of|node|host|worker|master|server|agent|from)$/i;
+function hostSpokenOf(text: string, words: readonly string[], isHost: IsHost): string | undefined {
   const named = words.filter((word, at) => {
-    const before = words[at - 1] ?? "on";
+    const before = words[at - 1] ?? (words.length <= 4 ? "of" : "");
     // An address after "from" or "of" is more often a client's or a Service's.
-    return introduces.test(before) && isHost(word) && (/^[a-z]/i.test(word) || before === "on");
+    const isLedIn = /^[a-z]/i.test(word) ? BEFORE_NAME.test(before) : BEFORE_ADDRESS.test(before);
+    return isLedIn && isHost(word);
   });
-  return new Set(named).size === 1 ? named[0] : undefined;
+  if (named.length > 0) return new Set(named).size === 1 ? named[0] : undefined;
+
+  const address =
+    /\b(?:node|master|worker|host|server|agent)(?: \w{1,10})? \(([\d.]{7,15})\)/i.exec(text);
+  return address?.[1];
 }
 
 function commandSpokenOf(line: string, text: string, words: readonly string[]): string | undefined {
@@ -63,13 +71,22 @@ export function headingOf(line: string, isHost: IsHost): Heading {
       .split(/(?<=[a-z)][.?!]) /)
       .at(-1) ?? "";
   const text = undecorated(last);
-  const words = text.split(/[\s,()"]+/).map((word) => word.replace(/(?:'s|[.:;?])$/, ""));
-  const introduces = /:[*_]{0,2}$/.test(last) || (words.length <= 8 && !/[.?!]$/.test(last));
+  const words = text
+    .split(/[\s,()"]+/)
+    .filter(Boolean)
+    .map((word) => word.replace(/(?:'s|[.:;?])$/, ""));
+  const mostWords = /[.?!]$/.test(last) ? 0 : 12;
+  const introduces =
+    /:[*_]{0,2}$/.test(last) ||
+    words.length <= mostWords ||
+    /^(?:This|Here|These) (?:is|are) /.test(text);
 
-  const host = hostLabel(line, isHost) ?? (introduces ? hostSpokenOf(words, isHost) : undefined);
+  const spokenOf = introduces ? hostSpokenOf(text, words, isHost) : undefined;
   return {
-    host,
+    host: hostLabel(line, isHost) ?? spokenOf,
     changesMachine: MACHINE_WORD.test(text) && !SAME_MACHINE.test(text),
+    isInsidePod:
+      introduces && INSIDE_POD.test(text) && !/\b(?:logs?|errors?|env|args)\b/i.test(text),
     command: introduces ? commandSpokenOf(last, text, words) : undefined,
   };
 }

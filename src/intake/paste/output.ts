@@ -147,24 +147,31 @@ export class Output {
     const isProse = isSentence(line.text);
     if (fits) return (line.isFenced || !isProse) && this.#feed(line);
     if (this.#awaited.next) return this.#takeUnread(line);
-    return this.#isStray(line, isProse) && this.#feed(line);
+    if (!this.#isStray(line, isProse)) return false;
+    if (!isProse) return this.#feed(line);
+    this.#stage.prose(line.text, line.number, this.expectation.seat);
+    return true;
   }
 
-  /** Whether a line that the format does not know is still within its output, as a wrapped one is. */
+  /** Whether a line that the format does not know is amid its output: wrapped, or a remark. */
   #isStray(line: Line, isProse: boolean): boolean {
-    if (line.isFenced && !(isProse && line.followsBlank)) return true;
+    if (line.isFenced && !isProse) return true;
     const [next = ""] = line.following;
-    return !isProse && !line.followsBlank && next !== "" && this.continuesWith(next);
+    const isHeading = isProse && line.text.trimEnd().endsWith(":");
+    if (isHeading || line.followsBlank || next === "" || !this.continuesWith(next)) return false;
+    return !isProse || (!isSentence(next) && next !== this.#reading?.firstLine);
   }
 
   #nextCommand(line: Line, { source, firstLine }: Reading, fits: boolean): Choice | undefined {
+    const wasOneValue = source.source.file?.startsWith("/proc/sys/");
+    const mayGoOn = fits && !wasOneValue;
     const choice =
-      this.#awaited.startedBy(line) ?? (fits ? undefined : this.#awaited.continuedBy(line));
+      this.#awaited.startedBy(line) ?? (mayGoOn ? undefined : this.#awaited.continuedBy(line));
     if (choice?.format !== source.format) return choice;
 
     // Of two commands in one format, only a header shows where the second begins.
     const isHeader = KUBECTL_HEADER.test(line.text) && !line.followsBlank;
-    return isHeader || line.text === firstLine ? choice : undefined;
+    return isHeader || wasOneValue || line.text === firstLine ? choice : undefined;
   }
 
   #takeUnread({ text, number, isFenced, followsBlank }: Line): boolean {

@@ -19,6 +19,8 @@ interface Style {
 const LOGIN = String.raw`(?<login>[\w.-]{1,40}@(?<host>[\w.-]{1,100}))`;
 const DIRECTORY = String.raw`[~/][^\s$#%>]{0,120}`;
 
+const SIGN = "[$#%>❯➤»λ⟫▶→]";
+
 function style(shell: string, source: string, accepts?: Style["accepts"]): Style {
   // A virtual environment, a kubectl context or a clock can come first.
   const lead = String.raw`^ {0,8}(?:\([^()]{1,60}\) ?|\[[\d: /-]{5,20}\] ?)?`;
@@ -33,7 +35,8 @@ const STYLES: readonly Style[] = [
   style("login", String.raw`${LOGIN}: ?\[?${DIRECTORY}(?: ?[([][^)\]]{1,60}[)\]])? ?[$#%>]`),
   style("login", String.raw`${LOGIN} ${DIRECTORY}(?: ?[([][^)\]]{1,60}[)\]]){0,2} ?[$#%>❯»]`),
   style("login", `${LOGIN}(?:[ :][^$#%>]{0,80})?[$#%>❯»➜]`, isEmptyOrCommand),
-  style("pod", String.raw`(?:${DIRECTORY} |(?:ba)?sh-\d\.\d)[$#](?= |$)`),
+  style("pod", `${DIRECTORY} [$#](?= |$)`, (command) => !command.startsWith("kubectl")),
+  style("sh", String.raw`(?:ba)?sh-\d\.\d[$#](?= |$)`),
   style(
     "host",
     String.raw`(?<host>[a-zA-Z][\w.-]{0,62})[: ]${DIRECTORY}(?: \w{1,20})? ?[$#>](?= |$)`,
@@ -50,9 +53,17 @@ const STYLES: readonly Style[] = [
   style("$", `[$%](?= |$)`, isLowerCase),
   style("$", String.raw`\$`, isCommand),
   style("#", "#", isCommandAfterHash),
+  // Whatever else ends in a prompt's sign, if a command follows.
+  style(
+    "login",
+    String.raw`\S{0,40}?(?<login>\w{1,32} ?@ ?(?<host>[\w.-]{1,100}))[^\w|](?:\S{0,80} ){0,3}?\S{0,80}?${SIGN} `,
+    isCommand,
+  ),
+  style("other", String.raw`(?![#>*<=-])(?:\S{1,80} ){0,3}?\S{0,80}?(?<![=-])${SIGN} `, isCommand),
+  style("other", "~ ", isCommand),
 ];
 
-const PROMPT_SIGN = /[$#%➜❯➤λ»]|[^-]>/;
+const PROMPT_SIGN = /[$#%➜❯➤λ»⟫▶→]|[^-]>|^~ /;
 
 export function promptOf(line: string): Prompt | undefined {
   const start = line.slice(0, 260);

@@ -81,7 +81,12 @@ export class Scene {
     return { path: this.path, line, completeness: "complete", ...seat, ...when };
   }
 
-  follow({ host, changesMachine }: Heading): void {
+  follow({ host, changesMachine, isInsidePod }: Heading): void {
+    if (isInsidePod || this.#seat.inPod) {
+      this.#onlyNamed = undefined;
+      this.#moveTo(isInsidePod ? { ...this.anonymous(), inPod: true } : this.anonymous());
+      if (isInsidePod) return;
+    }
     // A file under a node's folder is that node's, whatever roles its text mentions.
     if (!host && (!changesMachine || this.#home.host)) return;
     this.#onlyNamed = undefined;
@@ -107,7 +112,7 @@ export class Scene {
 
   /** The same listing twice under no name is as likely another machine's as a later one. */
   seatForAnother(listing: string, seat: Seat): Seat {
-    if (seat !== this.#seat || seat.host) return seat;
+    if (seat !== this.#seat || seat.host || seat.inPod) return seat;
     if (this.#shown.has(listing)) this.#moveTo(this.anonymous());
     this.#shown.add(listing);
     return this.#seat;
@@ -140,6 +145,7 @@ export class Scene {
     // A log fetched through the API is not of the machine that fetched it.
     if (words[0] === "kubectl" && kubectlOperands(words.slice(1)).verb === "logs")
       return this.anonymous();
+    if (words[0] === "kubectl" && seat.inPod) return this.anonymous();
     return host ? this.named(host) : seat;
   }
 

@@ -74,24 +74,28 @@ function keepsEverything([program = "", ...rest]: Words): boolean {
   );
 }
 
-export function isFiltered({ filters }: Invocation): boolean {
-  return !filters.every(keepsEverything);
+export function isFiltered({ words: [program = ""], filters }: Invocation): boolean {
+  return FILE_FILTERS.has(program) || !filters.every(keepsEverything);
 }
 
-/** Rewrites `grep X FILE` as `cat FILE | grep X`. */
-function asFileView(invocation: Invocation): Invocation {
+/** Rewrites `grep X FILE` as `cat FILE | grep X`, and `cat A B` as `cat A; cat B`. */
+function asFileViews(invocation: Invocation): Invocation[] {
   const [program = "", ...rest] = invocation.words;
-  if (!VIEWERS.has(program) && !FILE_FILTERS.has(program)) return invocation;
+  const isViewer = VIEWERS.has(program);
+  if (!isViewer && !FILE_FILTERS.has(program)) return [invocation];
 
-  const operands = afterOptions(rest, "-n -c -A -B -C -m".slice(/head|tail/.test(program) ? 0 : 6));
-  const hasPattern = !VIEWERS.has(program) && !/head|tail/.test(program);
+  const countsLines = program === "head" || program === "tail";
+  const operands = afterOptions(rest, isViewer ? "" : countsLines ? "-n -c" : "-A -B -C -m");
+  const hasPattern = !isViewer && !countsLines;
   const files = operands.filter((word) => !word.startsWith("-")).slice(hasPattern ? 1 : 0);
-  const file = files.at(-1);
-  if (file === undefined) return invocation;
+  // Given several files, grep puts a file's name on each line.
+  if (files.length === 0 || (hasPattern && files.length > 1)) return [invocation];
 
   const filter = invocation.words.filter((word) => !files.includes(word));
-  const filters = VIEWERS.has(program) ? invocation.filters : [filter, ...invocation.filters];
-  return { ...invocation, words: ["cat", file], file, filters };
+  const filters = isViewer ? invocation.filters : [filter, ...invocation.filters];
+  return files
+    .slice(0, MOST_INVOCATIONS)
+    .map((file) => ({ ...invocation, words: ["cat", file], file, filters }));
 }
 
 function resolve(invocation: Invocation, depth: number): Invocation[] {
@@ -108,7 +112,7 @@ function resolve(invocation: Invocation, depth: number): Invocation[] {
   const program = programName(first);
   const { verb, target } = program === "kubectl" ? kubectlOperands(rest) : {};
   const pod = verb === "logs" ? podNamed(target) : invocation.pod;
-  return [asFileView({ ...invocation, words: [program, ...rest], pod })];
+  return asFileViews({ ...invocation, words: [program, ...rest], pod });
 }
 
 function parse(text: string, outer: Invocation, depth: number): Invocation[] {
@@ -133,7 +137,7 @@ export function withoutHost(invocation: Invocation): Invocation {
   return { ...invocation, host: undefined };
 }
 
-export interface Heredoc {
+interface Heredoc {
   readonly delimiter: string;
   readonly file?: string;
 }

@@ -48,13 +48,13 @@ const FAILURE =
 
 /** Whether a line says that a command did not run, so its silence lists nothing. */
 export function isFailure(line: string): boolean {
-  // sysctl reports a missing key this way, which is a finding in itself.
+  // A missing sysctl is reported the same way, and is a fact in itself.
   const isOutput = /^(?:sysctl: |[IWEF]\d{4} |time=|[A-Z][a-z]{2} [ \d]\d |[\d[{ ])/.test(line);
-  return line.length < 400 && !isOutput && FAILURE.test(line);
+  return line.length < 400 && !isOutput && !line.includes("/proc/sys/") && FAILURE.test(line);
 }
 
 const CHATTER =
-  /^(?:\[sudo\] password|sudo: unable to resolve|Warning: Permanently added|Connection to \S+ closed|Defaulted container|Defaulting container|Warning: v1 Endpoints is deprecated|\^C$|--More--|\S+@\S+'s password:|Last login: )/;
+  /^(?:\[sudo\] password|sudo: unable to resolve|Warning: Permanently added|Connection to \S+ closed|Defaulted container|Defaulting container|Warning: v1 Endpoints is deprecated|\^C$|--More--|[\w.@-]{3,150}'s password:|Last login: )/;
 
 /** What sudo, ssh and kubectl say around a command's output. */
 export function isChatter(line: string): boolean {

@@ -10,7 +10,7 @@ export interface Whereabouts {
   readonly isFleet?: boolean;
 }
 
-export interface Unwrapped extends Whereabouts {
+interface Unwrapped extends Whereabouts {
   /** The inner command. None means that the wrapper opened a shell. */
   readonly words: readonly string[];
   /** The inner command is one string for a shell to split again. */

@@ -2,7 +2,7 @@ export const REDACTED = "[redacted]";
 
 /** How the name of a secret setting ends. `secretName` and `token-file` only point at one. */
 export const SECRET_NAME =
-  "(?:token|passw(?:or)?d|passphrase|[_-]pass|[_-]pwd|secret|credentials?|psk|" +
+  "(?:token|passw(?:or)?d|passphrase|[_-]pass|[_-]pwd|(?<!v1\\.)secret|credentials?|psk|" +
   "(?:api|access|secret|private|auth|join|certificate|encryption|client|license)[_-]?key|key-data)";
 
 const QUOTE = String.raw`\\{0,3}["']`;
@@ -55,7 +55,9 @@ const SELF_EVIDENT = [
 
 const MAY_HOLD_SECRET =
   /token|pass|pwd|secret|credential|psk|key|bearer|basic|auth|:\/\/| -[tu]|--user|eyJ|K10|A[KS]IA|gh._|xox|glpat|LS0t|\.[a-z0-9]{16}/i;
-const NOT_A_SECRET = /^(?:true|false|null|\[\]|\[redacted\].{0,2})$/;
+/** A switch, or the path of the file that holds the secret. */
+const NOT_A_SECRET =
+  /^(?:true|false|null|\/(?:etc|var|run|opt|root|home)\/\S*|\[\]|\[redacted\].{0,2})$/;
 
 const ONE_LINE_SECRET_OBJECT = /"kind\\?": ?\\?"Secret(?:List)?\\?"/;
 const ONE_LINE_DATA = /("(?:data|stringData)\\?": ?\{)([^}]*)/g;

@@ -63,7 +63,7 @@ export function lineEndOf(headText: string): "\n" | "\r" {
     : "\n";
 }
 
-export interface LineHandler {
+interface LineHandler {
   line(text: string, number: number): void;
   /** Called in place of `line` for one that is over the limit. */
   overlong(number: number): void;
