@@ -18,7 +18,9 @@ type ProxyMessageId =
   | "proxy-sync-failed"
   /** name: a known cause of failing syncs, often on a line of its own. */
   | "proxy-sync-error"
-  | "proxy-sync-done"
+  /** Which family a failed sync was for. */
+  | "iptables-failed"
+  | "ip6tables-failed"
   /** ip, port */
   | "proxy-deleted-virtual-server"
   /** name: the kind of object. */

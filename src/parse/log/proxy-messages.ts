@@ -79,7 +79,8 @@ export const proxyMessages: readonly KnownMessage[] = [
     wordings: [
       "Failed to sync endpoint for service: {address}/…err: {text}",
       "Failed to sync endpoint for service{text}",
-      "Failed to sync service{text}",
+      "Failed to sync service: {text}",
+      'Failed to sync service" err={text}',
       "Failed to add IPVS service{text}",
     ],
     implies: { name: "IPVS" },
@@ -100,7 +101,8 @@ export const proxyMessages: readonly KnownMessage[] = [
   syncError("lock", ["holding the xtables lock", "failed to acquire new iptables lock"]),
   syncError("missing-table", ["can't initialize iptables table", "unable to initialize table"]),
   syncError("ipset-protocol", ["Kernel and userspace incompatible"]),
-  { id: "proxy-sync-done", wordings: ["syncProxyRules complete", "syncProxyRules took"] },
+  { id: "iptables-failed", wordings: ["iptables-restore v1."] },
+  { id: "ip6tables-failed", wordings: ["ip6tables-restore", "ip6tables v1."] },
   {
     id: "proxy-deleted-virtual-server",
     wordings: ["Delete service…{address}/"],

@@ -1,0 +1,162 @@
+import { boundAddresses, nodeAddresses, ownAddresses } from "../../model/addresses.ts";
+import { append, groupBy, isDefined } from "../../model/collections.ts";
+import type { Component } from "../../model/config-facts.ts";
+import type { Service } from "../../model/kube-facts.ts";
+import type { Host, Snapshot } from "../../model/snapshot.ts";
+import { type Citation, cite, type Located, type Stated, stated } from "../../model/source.ts";
+import { familyOf, formatIp, type Ip, isLoopback, parseIp } from "../../net/ip.ts";
+import { parseIpPort } from "../../net/port.ts";
+import { bitsOf } from "../../net/prefix.ts";
+import { publishedAddresses, servicesAt } from "../shared/services.ts";
+
+/** An address that the nodes need to reach: a node's own, or the control plane's. */
+export interface VitalAddress {
+  readonly ip: Ip;
+  readonly owner?: Host;
+  /** The apiserver's port, if it is reached at this address. */
+  readonly apiPort?: number;
+  readonly citation: Citation;
+}
+
+/** A vital address that a Service has too. */
+export interface Capture extends VitalAddress {
+  readonly publishers: readonly { service: Service; at: Located }[];
+  /** The hosts whose kernel takes it for a Service address. */
+  readonly bindings: readonly { host: Host; at: Located }[];
+}
+
+const API_PORT = 6443;
+const API_PORTS = new Set([API_PORT, 16443, 9345]);
+
+const ENDPOINT_SETTINGS: readonly (readonly [Component, string])[] = [
+  ["kubeadm", "control-plane-endpoint"],
+  ["kubeadm", "apiserver-advertise-address"],
+  ["kubekey", "control-plane-endpoint"],
+  ["kube-apiserver", "advertise-address"],
+  ["kube-proxy", "server"],
+  ["k3s", "server"],
+  ["rke2", "server"],
+];
+
+export function vitalAddresses(snapshot: Snapshot): Map<Ip, VitalAddress> {
+  const vital = new Map<Ip, VitalAddress>();
+  for (const owner of snapshot.hosts) {
+    const registered = nodeAddresses(snapshot, owner);
+    const shown = owner.isNode ? primaryAddresses(snapshot, owner) : [];
+    for (const address of [...shown, ...registered]) {
+      const citation = cite(address, `the address of ${owner.name}`);
+      vital.set(address.value, { ip: address.value, owner, citation });
+    }
+  }
+
+  for (const { ip, port, at } of apiserverAddresses(snapshot)) {
+    if (isLoopback(ip) || isServicePort(snapshot, ip, port)) continue;
+    const known = vital.get(ip) ?? { ip, citation: cite(at, "where nodes reach the apiserver") };
+    vital.set(ip, { apiPort: port, ...known });
+  }
+  return vital;
+}
+
+/** kube-vip and keepalived add Service addresses to a card on purpose, so only its own counts. */
+function primaryAddresses(snapshot: Snapshot, host: Host): Stated<Ip>[] {
+  const floating = new Set(snapshot.facts("floating-address").map(({ ip }) => ip));
+  const fixed = ownAddresses(host).filter((address) => {
+    return address.length < bitsOf(address.ip) && !address.secondary && !floating.has(address.ip);
+  });
+  const byCard = groupBy(fixed, ({ device, ip }) => `${device} ${familyOf(ip)}`);
+  return [...byCard.values()].flatMap(([first]) => (first ? [stated(first, first.ip)] : []));
+}
+
+function apiserverAddresses(snapshot: Snapshot): { ip: Ip; port: number; at: Located }[] {
+  const configured = ENDPOINT_SETTINGS.flatMap(([component, key]) => {
+    return snapshot.configs(component).flatMap(({ settings }) => settings.get(key) ?? []);
+  }).map((at) => {
+    const address = at.value.replace(/^https:\/\//, "").replace(/\/$/, "");
+    const ip = parseIp(address);
+    return { ...(ip === undefined ? parseIpPort(address) : { ip, port: API_PORT }), at };
+  });
+  const served =
+    snapshot.endpointsOf({ namespace: "default", name: "kubernetes" })?.endpoints ?? [];
+  const refused = snapshot
+    .messages("connection-refused")
+    .filter(({ port = 0 }) => API_PORTS.has(port));
+
+  return [
+    ...configured,
+    ...served.map((at) => ({ ip: at.ip, port: at.ports[0]?.port, at })),
+    ...refused.map((at) => ({ ip: at.ip, port: at.port, at })),
+  ].flatMap(({ ip, port = API_PORT, at }) => (ip === undefined ? [] : [{ ip, port, at }]));
+}
+
+/** Some clusters put a LoadBalancer Service in front of their own apiservers. */
+function isServicePort(snapshot: Snapshot, ip: Ip, port: number): boolean {
+  const declared = servicesAt(snapshot, ip).some(({ ports }) =>
+    ports?.some((each) => each.port === port),
+  );
+  if (declared || snapshot.facts("service").length > 0) return declared;
+  return snapshot.facts("virtual-server").some(({ match }) => {
+    return "ip" in match && match.ip === ip && match.port === port;
+  });
+}
+
+export function findCaptures(snapshot: Snapshot, vital: ReadonlyMap<Ip, VitalAddress>): Capture[] {
+  const publishers = new Map<Ip, Capture["publishers"][number][]>();
+  for (const service of snapshot.facts("service")) {
+    for (const at of publishedAddresses(service)) {
+      if (vital.has(at.value)) append(publishers, at.value, { service, at });
+    }
+  }
+
+  const bindings = new Map<Ip, Capture["bindings"][number][]>();
+  for (const host of snapshot.hosts) {
+    for (const [ip, at] of takenOn(snapshot, host, vital)) append(bindings, ip, { host, at });
+  }
+
+  return [...vital.values()]
+    .filter(({ ip }) => publishers.has(ip) || bindings.has(ip))
+    .map((address) => ({
+      ...address,
+      publishers: publishers.get(address.ip) ?? [],
+      bindings: bindings.get(address.ip) ?? [],
+    }));
+}
+
+/** The vital addresses that this host treats as a Service's. */
+function takenOn(
+  snapshot: Snapshot,
+  host: Host,
+  vital: ReadonlyMap<Ip, VitalAddress>,
+): Map<Ip, Located> {
+  const taken = new Map<Ip, Located>();
+  for (const bound of boundAddresses(host)) {
+    if (vital.has(bound.value)) taken.set(bound.value, bound);
+  }
+  for (const ip of vital.keys()) {
+    const element = taken.has(ip) ? undefined : guardedBy(host, ip);
+    if (element) taken.set(ip, element);
+  }
+
+  // A node has virtual servers on its own addresses for NodePorts, but never on a peer's.
+  const canTellApart = nodeAddresses(snapshot, host).length > 0;
+  const unlisted = canTellApart && host.facts("address").length === 0;
+  for (const server of unlisted ? host.facts("virtual-server") : []) {
+    const owner = "ip" in server.match ? vital.get(server.match.ip) : undefined;
+    const isPeers = owner?.owner !== undefined && owner.owner !== host && !server.configuredOnly;
+    if (isPeers && !taken.has(owner.ip)) taken.set(owner.ip, server);
+  }
+  return taken;
+}
+
+/** From 1.26, kube-proxy rejects whatever else arrives at an address in this set. */
+export function guardedBy(host: Host, ip: Ip): Located | undefined {
+  const sets = host.facts("ipset").filter(({ name }) => /^KUBE-(6-)?IPVS-IPS$/.test(name));
+  return sets.map((set) => set.find([ip])).find(isDefined);
+}
+
+export function describeOwner({ ip, owner }: VitalAddress): string {
+  const address = formatIp(ip);
+  if (!owner) return `the control plane's address ${address}`;
+  return owner.named && owner.name !== address
+    ? `${owner.name}'s address ${address}`
+    : `the node address ${address}`;
+}

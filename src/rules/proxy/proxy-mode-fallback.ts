@@ -1,0 +1,193 @@
+import { atLeast, clusterVersion, devicesOf } from "../../model/cluster.ts";
+import { isDefined, unique } from "../../model/collections.ts";
+import { lastOccurrence, type Message } from "../../model/message-facts.ts";
+import { configuredMode, kernelModes, type ProxyMode, runningMode } from "../../model/proxy.ts";
+import type { Host, Snapshot } from "../../model/snapshot.ts";
+import { cite } from "../../model/source.ts";
+import type { Fault, Fix, FixStep, Rule, RuleContext } from "../rule.ts";
+import { proxyConfiguration, proxyLog, runningProxyMode } from "../shared/commands.ts";
+import { citeIf, reported } from "../shared/evidence.ts";
+import { restartProxy, setProxySetting } from "../shared/proxy-fix.ts";
+import { citeMode, modeName } from "../shared/proxy-mode.ts";
+import { listOf, sentences } from "../shared/words.ts";
+
+const MODULES = ["ip_vs", "ip_vs_rr", "ip_vs_wrr", "ip_vs_sh", "nf_conntrack"];
+
+export const proxyModeFallback: Rule = {
+  id: "proxy-mode-fallback",
+  title: "kube-proxy does not run in the mode that it is set to",
+  page: {
+    meaning:
+      "When a kernel module or `ipset` is missing, kube-proxy up to 1.25 logs a line and uses iptables mode instead of IPVS. From 1.26 it exits. It also reads its configuration only at start, so a changed mode needs a restart.",
+    established:
+      "kube-proxy logs that it cannot use IPVS, and does not go on to use it; or it logs that it does not know the mode; or the mode that it reports, or that the kernel shows, differs from the configured one.",
+    wrongWhen:
+      '"Failed to load kernel module … you can ignore this message" is harmless. Old releases can also complain about IPVS when they were never asked to use it. The configuration may have been changed after the log was taken.',
+    fix: "Load the IPVS modules now and at boot, install `ipset`, and restart kube-proxy.",
+  },
+  anchor: null,
+  needs: ["proxy-config", "proxy-log"],
+
+  check(context) {
+    const { snapshot } = context;
+    const fault = unusableIpvs(snapshot) ?? misspeltMode(snapshot) ?? otherMode(snapshot);
+    if (fault) context.report(fault);
+    else suspectFromSymptoms(context);
+  },
+};
+
+function nodesOf(snapshot: Snapshot, messages: readonly Message[]): string[] {
+  return unique(messages.map((message) => snapshot.hostOf(message)?.name).filter(isDefined));
+}
+
+function verified(steps: readonly FixStep[], mode: string, node?: string): Fix {
+  return { steps, verify: { ...runningProxyMode(node), expect: `It prints ${mode}.` } };
+}
+
+/** The mode that kube-proxy last went on to use after this line. */
+function modeAfter(snapshot: Snapshot, complaint: Message): Message | undefined {
+  const { source, line } = lastOccurrence(complaint);
+  const later = snapshot.messages("proxy-running-mode").filter((mode) => {
+    return mode.source === source && lastOccurrence(mode).line > line;
+  });
+  return later.sort((a, b) => lastOccurrence(a).line - lastOccurrence(b).line).at(-1);
+}
+
+function unusableIpvs(snapshot: Snapshot): Fault | undefined {
+  const configured = configuredMode(snapshot);
+  const neverAsked = configured
+    ? configured.value !== "ipvs"
+    : snapshot.messages("proxy-mode-unknown").length > 0;
+  const complaints = snapshot
+    .messages("proxy-ipvs-unusable")
+    .filter((each) => modeAfter(snapshot, each)?.name !== "ipvs");
+  const [complaint] = complaints;
+  if (!complaint || neverAsked) return undefined;
+
+  const instead = modeAfter(snapshot, complaint);
+  const exits = !instead && atLeast(clusterVersion(snapshot)?.value ?? "", "1.26") === true;
+  const isAsked =
+    configured !== undefined || snapshot.claims("proxy-mode").some(({ name }) => name === "ipvs");
+  if (!instead && !exits && !isAsked) return undefined;
+
+  const nodes = nodesOf(snapshot, complaints);
+  const where = nodes.length > 0 ? ` on ${listOf(nodes, 2)}` : "";
+  const lacksIpset = /ipset/i.test(complaint.text ?? "");
+  const remedy: FixStep = lacksIpset
+    ? { text: "Install the ipset package on each such node." }
+    : {
+        text: "Load the modules on each such node, now and at boot. If the log asks for nf_conntrack_ipv4, which kernels from 4.19 lack, upgrade kube-proxy instead.",
+        command: `modprobe -a ${MODULES.join(" ")} && printf '%s\\n' ${MODULES.join(" ")} > /etc/modules-load.d/ipvs.conf`,
+      };
+
+  return {
+    anchor: null,
+    variant: lacksIpset ? "ipset" : "modules",
+    severity: exits ? "critical" : "warning",
+    confidence: instead ? "confirmed" : "likely",
+    title: `kube-proxy${where} cannot use IPVS, and ${exits ? "exits" : "falls back to iptables mode"}`,
+    summary: sentences(
+      `kube-proxy${where} is asked for IPVS mode, but finds ${lacksIpset ? "no usable ipset" : "that kernel modules are missing"}.`,
+      exits
+        ? "From release 1.26 it then exits, so nothing keeps that node's Service rules up to date."
+        : "It uses iptables mode instead: Services work, but ipvsadm stays empty and no IPVS setting has any effect.",
+    ),
+    nodes,
+    subjects: [],
+    evidence: [
+      ...complaints.slice(0, 3).map((each) => cite(each, "why")),
+      ...citeIf(instead && lastOccurrence(instead), "what it uses instead"),
+      ...(configured ? [citeMode(configured)] : []),
+    ],
+    fix: verified([remedy, restartProxy(snapshot, nodes), REBOOT], "ipvs", nodes[0]),
+    causes: (rule) =>
+      exits && (rule === "proxy-service-not-programmed" || rule === "proxy-stale-backends"),
+  };
+}
+
+const REBOOT: FixStep = {
+  text: "Then reboot each such node in turn, to clear the rules of the mode that it was in.",
+  disruptive: true,
+};
+
+function misspeltMode(snapshot: Snapshot): Fault | undefined {
+  const complaints = snapshot.messages("proxy-mode-unknown").filter(({ name }) => name);
+  const [complaint] = complaints;
+  if (!complaint) return undefined;
+
+  const meant = /nft/i.test(complaint.name ?? "") ? "nftables" : "ipvs";
+  return {
+    anchor: null,
+    variant: "unknown-mode",
+    severity: "warning",
+    confidence: "confirmed",
+    title: `kube-proxy does not know the mode ${complaint.name}, and uses iptables mode`,
+    summary: `kube-proxy is set to the mode ${complaint.name}, which this release does not have. The name is case-sensitive. It uses iptables mode instead.`,
+    nodes: nodesOf(snapshot, complaints),
+    subjects: [],
+    evidence: [cite(complaint)],
+    fix: verified([...setProxySetting(snapshot, "proxy-mode", [meant]), REBOOT], meant),
+  };
+}
+
+/** The kernel alone tells only if it is known to lack the configured mode's device. */
+function actualMode(host: Host, configured: ProxyMode): ProxyMode | undefined {
+  const [shown, another] = kernelModes(host);
+  const lacksIpvs = host.listing("addresses", { family: 4 }) && !devicesOf(host).has("kube-ipvs0");
+  return (
+    runningMode(host) ?? (configured.value === "ipvs" && lacksIpvs && !another ? shown : undefined)
+  );
+}
+
+function otherMode(snapshot: Snapshot): Fault | undefined {
+  const configured = configuredMode(snapshot);
+  if (!configured) return undefined;
+
+  const differing = snapshot.hosts.flatMap((host) => {
+    const wanted = configuredMode(host) ?? (snapshot.hostOf(configured) ? undefined : configured);
+    const actual = wanted && actualMode(host, wanted);
+    return actual && actual.value !== wanted.value ? [{ host, wanted, actual }] : [];
+  });
+  const running = runningMode(snapshot);
+  const ofUnknownNode = running && !snapshot.hostOf(running) ? running : undefined;
+  const { wanted, actual } = differing[0] ?? { wanted: configured, actual: ofUnknownNode };
+  if (!actual || actual.value === wanted.value) return undefined;
+
+  const nodes = differing.map(({ host }) => host.name);
+  const where = nodes.length > 0 ? ` on ${listOf(nodes, 2)}` : "";
+  return {
+    anchor: null,
+    severity: "warning",
+    confidence: "likely",
+    title: `kube-proxy${where} runs in ${modeName(actual.value)} mode, although it is set to ${modeName(wanted.value)}`,
+    summary: `The configuration asks for ${modeName(wanted.value)} mode, but kube-proxy${where} is in ${modeName(actual.value)} mode. Either it has not been restarted since the change, or it could not use that mode and fell back, which the start of its log would say.`,
+    nodes,
+    subjects: [],
+    evidence: [citeMode(wanted), citeMode(actual)],
+    fix: verified(
+      [
+        restartProxy(snapshot, nodes),
+        {
+          text: "If the mode stays, read why at the start of the log.",
+          command: proxyLog(snapshot).command,
+        },
+        REBOOT,
+      ],
+      wanted.value,
+      nodes[0],
+    ),
+  };
+}
+
+function suspectFromSymptoms({ snapshot, suspect }: RuleContext): void {
+  const symptom = reported(snapshot, "mode-not-applied");
+  const complaint = runningMode(snapshot) ? undefined : snapshot.messages("proxy-ipvs-unusable")[0];
+  if (symptom.length === 0 && !complaint) return;
+
+  suspect({
+    weight: complaint ? 0.6 : 0.5,
+    why: "kube-proxy may not be in IPVS mode. Up to 1.25 it falls back to iptables when a kernel module or ipset is missing.",
+    collect: [runningProxyMode(), proxyLog(snapshot), proxyConfiguration(snapshot)],
+    evidence: [...citeIf(complaint), ...symptom],
+  });
+}

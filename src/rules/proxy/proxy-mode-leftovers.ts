@@ -1,0 +1,190 @@
+import { isDefined, unique } from "../../model/collections.ts";
+import { qualifiedName } from "../../model/kube-facts.ts";
+import { programmedServices } from "../../model/programmed.ts";
+import type { Mechanism, Refusal } from "../../model/programmed-types.ts";
+import { configuredMode, kernelModes, type ProxyMode, runningMode } from "../../model/proxy.ts";
+import type { Host, Snapshot } from "../../model/snapshot.ts";
+import { cite, type Located } from "../../model/source.ts";
+import type { Fault, Rule, RuleContext } from "../rule.ts";
+import { AFFECTED_NODE, runningProxyMode } from "../shared/commands.ts";
+import { citeIf, reported } from "../shared/evidence.ts";
+import { touches } from "../shared/paths.ts";
+import { citeMode, modeName } from "../shared/proxy-mode.ts";
+import { agree, listOf, sentences } from "../shared/words.ts";
+import { sh } from "../shell.ts";
+
+const SHOW_STATE: Record<Mechanism, string> = {
+  ipvs: "ip addr show kube-ipvs0; ipvsadm -Ln",
+  iptables: "iptables-save | grep -E 'KUBE-(SVC|SEP)-|has no endpoints'",
+  nftables: "nft list tables | grep kube-proxy",
+};
+
+export const proxyModeLeftovers: Rule = {
+  id: "proxy-mode-leftovers",
+  title: "A node still has the rules of another kube-proxy mode",
+  page: {
+    meaning:
+      "Since 1.15, kube-proxy does not remove what it wrote in another mode. After a switch without a reboot, the old rules stay as they were, and still match: they send traffic to pods that are gone, or reject Services that had no endpoints at the time.",
+    established:
+      'A node shows the state of a mode that is not the running one: `KUBE-SVC` chains or "has no endpoints" rules outside iptables mode, kube-proxy\'s virtual servers or addresses outside IPVS mode, or the `kube-proxy` table outside nftables mode.',
+    wrongWhen:
+      "IPVS mode has a few iptables chains of its own, `KUBE-SERVICES` among them. Virtual servers of keepalived or kube-vip, and an empty `kube-ipvs0`, are not counted.",
+    fix: "Drain and reboot each node. `kube-proxy --cleanup` is the alternative, but has been known to miss rules.",
+  },
+  anchor: null,
+  needs: ["firewall", "proxy-rules"],
+
+  check(context) {
+    const found = context.snapshot.hosts.flatMap(
+      (host) => leftoversOn(context.snapshot, host) ?? [],
+    );
+    if (found[0]) context.report(faultOf(context.snapshot, found[0], found));
+    else suspectFromSymptoms(context);
+  },
+};
+
+interface Leftovers {
+  readonly host: Host;
+  /** Unknown when two modes show, and nothing says which of them runs. */
+  readonly running?: ProxyMode;
+  readonly old: Mechanism;
+  readonly at: Located;
+  readonly other?: Located;
+}
+
+function leftoversOn(snapshot: Snapshot, host: Host): Leftovers | undefined {
+  const shown = modesShown(host);
+  const saidHere = runningMode(host);
+  // The cluster's word is not enough to overrule a kernel that shows one mode only.
+  if (shown.size === 0 || (shown.size === 1 && !saidHere)) return undefined;
+
+  const running =
+    saidHere ?? runningMode(snapshot) ?? configuredMode(host) ?? configuredMode(snapshot);
+  const [first, second] = [...shown].filter(([mode]) => mode !== running?.value);
+  return (
+    first && {
+      host,
+      running,
+      old: first[0],
+      at: first[1],
+      other: running ? undefined : second?.[1],
+    }
+  );
+}
+
+function modesShown(host: Host): Map<Mechanism, Located> {
+  const shown = new Map<Mechanism, Located>();
+  const programmed = programmedServices(host);
+  for (const mode of kernelModes(host)) {
+    const isIdle =
+      mode.value === "ipvs" && !programmed.mechanisms().includes("ipvs") && !hasBoundAddress(host);
+    if (!isIdle) shown.set(mode.value, mode);
+  }
+  for (const refusal of programmed.refusals()) {
+    if (!shown.has(refusal.mechanism)) shown.set(refusal.mechanism, refusal);
+  }
+  return shown;
+}
+
+function hasBoundAddress(host: Host): boolean {
+  return host
+    .facts("address")
+    .some(({ device, scope }) => device === "kube-ipvs0" && scope !== "link");
+}
+
+/** An old rule that rejects a Service which has endpoints by now. */
+function wrongRefusal(snapshot: Snapshot, { host, old }: Leftovers): Refusal | undefined {
+  return programmedServices(host)
+    .refusals()
+    .find(({ mechanism, service }) => {
+      return (
+        mechanism === old &&
+        service &&
+        snapshot.endpointsOf(service)?.endpoints.some(({ ready }) => ready)
+      );
+    });
+}
+
+function faultOf(snapshot: Snapshot, first: Leftovers, all: readonly Leftovers[]): Fault {
+  const { running, old } = first;
+  const nodes = all.map(({ host }) => host.name);
+  const affected = new Set(nodes);
+  const refusal = all.map((each) => wrongRefusal(snapshot, each)).find(isDefined);
+  const oldModes = listOf(unique(all.map((each) => modeName(each.old))));
+  const have = `${listOf(nodes, 2)} ${agree(nodes, "has", "have")}`;
+
+  return {
+    anchor: null,
+    variant: running && `${old}-under-${running.value}`,
+    severity: "error",
+    confidence: running?.basis === "running" ? "confirmed" : "likely",
+    title: running
+      ? `${have} rules left from ${oldModes} mode, although kube-proxy runs in ${modeName(running.value)} mode`
+      : `${have} the rules of two kube-proxy modes at once`,
+    summary: sentences(
+      `kube-proxy's mode was changed on ${listOf(nodes)} without a reboot, and it does not clean up after another mode.`,
+      "Nothing updates the old state any more, but the kernel still applies it.",
+      refusal?.service &&
+        `It rejects connections to ${qualifiedName(refusal.service)}, which had no endpoints at the time and has some now.`,
+      !refusal &&
+        old === "ipvs" &&
+        "Its addresses stay on kube-ipvs0, and its virtual servers lead to the pods of that time whenever the new rules do not match first.",
+      !refusal &&
+        old !== "ipvs" &&
+        "Its translations match before the new ones, so connections go to the pods of that time.",
+    ),
+    nodes,
+    subjects: refusal?.service ? [`service/${qualifiedName(refusal.service)}`] : [],
+    evidence: [
+      ...citeIf(refusal, "rejects a Service that has endpoints"),
+      ...all
+        .slice(0, 4)
+        .map(({ at, host, old }) => cite(at, `${modeName(old)} mode's, on ${host.name}`)),
+      ...(running ? [citeMode(running)] : citeIf(first.other, "another mode's")),
+    ],
+    fix: {
+      steps: [
+        {
+          text: "Drain each of these nodes in turn, reboot it and uncordon it.",
+          command: first.host.node && sh`kubectl drain ${first.host.name} --ignore-daemonsets`,
+          disruptive: true,
+        },
+        {
+          text: "Or stop kube-proxy on the node, run this, and start it again. Services do not work there meanwhile.",
+          command: "kube-proxy --cleanup",
+          disruptive: true,
+        },
+      ],
+      verify: {
+        on: first.host.name,
+        command: SHOW_STATE[old],
+        expect: "Nothing of kube-proxy's is listed.",
+      },
+    },
+    causes: (rule, other) =>
+      rule === "proxy-stale-backends" && other.nodes.every((node) => affected.has(node)),
+    explains: (check) => check.service !== undefined && touches(check, affected),
+  };
+}
+
+function suspectFromSymptoms({ snapshot, suspect }: RuleContext): void {
+  const change = reported(snapshot, "after-mode-change");
+  const symptoms = reported(
+    snapshot,
+    "service-fails",
+    "old-backend-used",
+    "dns-fails",
+    "intermittent",
+  );
+  if (change.length === 0 || symptoms.length === 0) return;
+
+  suspect({
+    weight: 0.65,
+    why: "Services fail after a change of proxy mode. Without a reboot, the old mode's rules stay in the kernel and still match.",
+    collect: [
+      runningProxyMode(),
+      { on: AFFECTED_NODE, command: "ip addr; ipvsadm -Ln; iptables-save" },
+    ],
+    evidence: [...change, ...symptoms],
+  });
+}

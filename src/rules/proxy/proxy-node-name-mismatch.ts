@@ -1,0 +1,207 @@
+import { isDefined, unique } from "../../model/collections.ts";
+import { shortName } from "../../model/host-name.ts";
+import { qualifiedName } from "../../model/kube-facts.ts";
+import { lastOccurrence, type Message } from "../../model/message-facts.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { type Citation, cite, type Located } from "../../model/source.ts";
+import type { Confidence, Fault, Rule, RuleContext } from "../rule.ts";
+import { AFFECTED_NODE, proxyLog, withKubectl } from "../shared/commands.ts";
+import { citeIf, reported } from "../shared/evidence.ts";
+import { touches } from "../shared/paths.ts";
+import { restartProxy } from "../shared/proxy-fix.ts";
+import { listOf, sentences } from "../shared/words.ts";
+import { overlookedPod, shortfalls } from "./nodes-without-endpoint.ts";
+
+export const proxyNodeNameMismatch: Rule = {
+  id: "proxy-node-name-mismatch",
+  title: "kube-proxy's node name matches no Node, so it sees no endpoint as local",
+  page: {
+    meaning:
+      "kube-proxy takes an endpoint for local when its `nodeName` equals kube-proxy's own name for the node: the host name, or `--hostname-override`. If the kubelet registered another name, such as a cloud's full one, no endpoint is ever local. Services with a Local traffic policy then fail on every node, even where their pods run.",
+    established:
+      "kube-proxy logs that it cannot find its Node and goes on with a loopback address; or its override names no Node of a complete list; or a node's kernel has no local endpoint for a Service whose ready pod is on that very node.",
+    wrongWhen:
+      'kube-proxy started before the kubelet had registered the Node. It then logs "Successfully retrieved node IP" soon after.',
+    fix: "Give kube-proxy the Node's name with `--hostname-override`.",
+  },
+  anchor: null,
+  needs: ["nodes", "proxy-log"],
+
+  check(context) {
+    const { snapshot } = context;
+    const misses = failedLookups(snapshot);
+    const wrongNames = [
+      ...misses.filter((miss) => isSettled(snapshot, miss)),
+      ...wrongOverrides(snapshot),
+    ];
+    const overlooked = overlookedEndpoints(snapshot);
+
+    if (wrongNames.length + overlooked.length > 0)
+      context.report(faultOf(snapshot, wrongNames, overlooked));
+    else suspectFromSymptoms(context, misses[0]);
+  },
+};
+
+interface WrongName extends Located {
+  readonly name?: string;
+}
+
+interface Overlooked {
+  readonly node: string;
+  readonly service: string;
+  readonly evidence: readonly Citation[];
+}
+
+function hasNode(snapshot: Snapshot, name = ""): boolean {
+  return (
+    snapshot.host(name)?.name === name.toLowerCase() &&
+    (snapshot.host(name)?.node !== undefined || runsPods(snapshot, name))
+  );
+}
+
+function runsPods(snapshot: Snapshot, name: string): boolean {
+  return snapshot.facts("pod").some(({ node }) => node?.value === name);
+}
+
+function inSameLog(snapshot: Snapshot, id: Message["id"], { source }: Message): Message[] {
+  return snapshot.messages(id).filter((message) => message.source === source);
+}
+
+function failedLookups(snapshot: Snapshot): Message[] {
+  return snapshot.messages("proxy-node-not-found").filter((miss) => {
+    const recovered = inSameLog(snapshot, "proxy-node-found", miss).some((found) => {
+      return lastOccurrence(found).line > lastOccurrence(miss).line;
+    });
+    return !recovered && !hasNode(snapshot, miss.name);
+  });
+}
+
+/** One failed look-up can be a race at boot. */
+function isSettled(snapshot: Snapshot, miss: Message): boolean {
+  const gaveUp = inSameLog(snapshot, "proxy-node-ip-loopback", miss).length > 0;
+  return (
+    gaveUp ||
+    snapshot.listing("nodes") !== undefined ||
+    snapshot.claims("fails-on-pod-node").length > 0
+  );
+}
+
+/** Kubernetes expands $(NAME) in a container's arguments, but nothing does in a file. */
+function wrongOverrides(snapshot: Snapshot): WrongName[] {
+  if (!snapshot.listing("nodes")) return [];
+  const configs = snapshot.configs("kube-proxy");
+  const hasFlag = configs.some(
+    ({ form, settings }) => form === "flags" && settings.has("hostname-override"),
+  );
+  const flagsShown = configs.some(({ form }) => form === "flags");
+
+  return configs.flatMap(({ form, settings }) => {
+    const [override] = settings.get("hostname-override") ?? [];
+    const isRead =
+      form === "flags" ? !/^(\$|fieldRef:)/.test(override?.value ?? "") : flagsShown && !hasFlag;
+    return override?.value && isRead && !hasNode(snapshot, override.value)
+      ? [{ ...override, name: override.value }]
+      : [];
+  });
+}
+
+function overlookedEndpoints(snapshot: Snapshot): Overlooked[] {
+  return shortfalls(snapshot).flatMap((shortfall) => {
+    return [...shortfall.nodes].flatMap(([host, sign]) => {
+      const pod = overlookedPod(snapshot, shortfall, host);
+      const foundItself = host.messages("proxy-node-found").length > 0;
+      if (!pod || foundItself) return [];
+      const evidence = [sign, cite(pod, `yet this pod is on ${host.name}`)];
+      return [{ node: host.name, service: qualifiedName(shortfall.service), evidence }];
+    });
+  });
+}
+
+function faultOf(
+  snapshot: Snapshot,
+  wrongNames: readonly WrongName[],
+  overlooked: readonly Overlooked[],
+): Fault {
+  const names = unique(wrongNames.map(({ name }) => name).filter(isDefined));
+  const namesake = snapshot
+    .facts("node")
+    .find((node) => names.some((name) => shortName(name) === shortName(node.name)));
+  const logged = wrongNames.map((at) => snapshot.hostOf(at)?.name).filter(isDefined);
+  const nodes = unique([
+    ...overlooked.map(({ node }) => node),
+    ...logged,
+    ...(namesake ? [namesake.name] : []),
+  ]);
+  const services = unique(overlooked.map(({ service }) => service));
+  const confidence: Confidence =
+    snapshot.messages("proxy-node-not-found").length > 0 && names.length > 0
+      ? "confirmed"
+      : "likely";
+
+  return {
+    anchor: null,
+    severity: "error",
+    confidence,
+    title:
+      names.length > 0
+        ? `kube-proxy calls its node ${listOf(names, 2)}, which is no Node's name, so it sees no endpoint as local`
+        : `kube-proxy on ${listOf(nodes, 2)} does not see that node's own pods as local`,
+    summary: sentences(
+      "kube-proxy takes an endpoint for local when the endpoint's node name equals its own.",
+      names.length > 0
+        ? `It goes by ${listOf(names)}, and no Node has that name.`
+        : "Most likely it goes by the host name, while the kubelet registered another.",
+      namesake && `The Node is ${namesake.name}.`,
+      names.some((name) => name.includes("$")) && "That is a variable which nothing has expanded.",
+      `So Services with a Local traffic policy${services.length > 0 ? `, such as ${listOf(services)},` : ""} fail even on the nodes where their pods run. Other Services work.`,
+    ),
+    nodes,
+    subjects: [...names, ...services.map((service) => `service/${service}`)],
+    evidence: [
+      ...wrongNames.slice(0, 3).map((at) => cite(at, "no Node has this name")),
+      ...citeIf(snapshot.messages("proxy-node-ip-loopback")[0], "it goes on without its Node"),
+      ...citeIf(namesake, "the Node's name"),
+      ...overlooked.slice(0, 2).flatMap(({ evidence }) => evidence),
+    ],
+    fix: {
+      steps: [
+        {
+          text: "Give kube-proxy the name that kubectl get nodes shows, with --hostname-override, and remove any hostnameOverride from its configuration file. In a DaemonSet, add this to the container.",
+          snippet:
+            "args: [--hostname-override=$(NODE_NAME)]\nenv:\n  - name: NODE_NAME\n    valueFrom: {fieldRef: {fieldPath: spec.nodeName}}",
+        },
+        restartProxy(snapshot),
+      ],
+      verify: {
+        ...proxyLog(snapshot),
+        expect: 'It has "Successfully retrieved node IP", and no "not found".',
+      },
+    },
+    causes: (rule) => rule === "local-policy-no-endpoint",
+    explains: (check) => {
+      const [namespace, name = ""] = check.service?.split("/") ?? [];
+      const service = snapshot.service(namespace, name);
+      const isLocal = [service?.externalTrafficPolicy, service?.internalTrafficPolicy].some(
+        (policy) => policy?.value === "Local",
+      );
+      return isLocal && (nodes.length === 0 || touches(check, new Set(nodes)));
+    },
+  };
+}
+
+function suspectFromSymptoms({ snapshot, suspect }: RuleContext, miss: Message | undefined): void {
+  const symptom = reported(snapshot, "fails-on-pod-node");
+  const policy = reported(snapshot, "local-traffic-policy");
+  if (!miss && (symptom.length === 0 || policy.length === 0)) return;
+
+  suspect({
+    weight: miss ? 0.55 : 0.7,
+    why: "kube-proxy may go by another name than its Node's. It then sees no endpoint as local, and a Local traffic policy fails even where the pod runs.",
+    collect: [
+      withKubectl("kubectl get nodes"),
+      { on: AFFECTED_NODE, command: "hostname; ps -ww -o args= -C kube-proxy" },
+      proxyLog(snapshot),
+    ],
+    evidence: [...citeIf(miss), ...symptom, ...policy],
+  });
+}

@@ -1,0 +1,207 @@
+import { servicesInEbpf } from "../../model/cluster.ts";
+import { unique } from "../../model/collections.ts";
+import { qualifiedName, type Service } from "../../model/kube-facts.ts";
+import { programmedServices } from "../../model/programmed.ts";
+import type { Frontend, Mechanism } from "../../model/programmed-types.ts";
+import { proxyMode, runningMode } from "../../model/proxy.ts";
+import type { Host, Snapshot } from "../../model/snapshot.ts";
+import { cite, type Located } from "../../model/source.ts";
+import { familyOf } from "../../net/ip.ts";
+import type { Fault, Rule, RuleContext } from "../rule.ts";
+import { proxyLog, proxyRules, withKubectl } from "../shared/commands.ts";
+import { servesPort } from "../shared/endpoints.ts";
+import { capturedApart, reported } from "../shared/evidence.ts";
+import { touches } from "../shared/paths.ts";
+import { restartProxy } from "../shared/proxy-fix.ts";
+import { modeName } from "../shared/proxy-mode.ts";
+import { formatFrontend, isProxied, serviceSubject } from "../shared/services.ts";
+import { agree, count, listOf, sentences } from "../shared/words.ts";
+
+const LIST_PROXY_PODS = "kubectl -n kube-system get pods -o wide | grep kube-proxy";
+
+export const proxyServiceNotProgrammed: Rule = {
+  id: "proxy-service-not-programmed",
+  title: "A Service exists in the API, but not in a node's kernel",
+  page: {
+    meaning:
+      "kube-proxy on a node has not written a Service into the kernel, because it is not running, has lost the apiserver or cannot sync. Older Services keep working there. Connections to the missing one follow the default route and time out.",
+    established:
+      "A complete listing of the running mode's state (`ipvsadm`, the nat table, or the `kube-proxy` nftables table) lacks a port of the Service's cluster IP.",
+    wrongWhen:
+      "The Service was created after the node was captured, and nothing in the input tells. Cilium and others can hold Services in eBPF, so such clusters are not checked. A kernel with no Service at all gives a lead, since the rules may be in the other iptables backend.",
+    fix: "Get kube-proxy running and syncing on that node.",
+  },
+  anchor: null,
+  needs: ["services", "proxy-rules"],
+  applies: (snapshot) => servicesInEbpf(snapshot) === undefined,
+
+  check(context) {
+    const { snapshot } = context;
+    const gaps = snapshot.hosts.flatMap((host) => gapOn(snapshot, host) ?? []);
+    const certain = gaps.filter((gap) => isCertain(snapshot, gap));
+
+    if (certain[0]) context.report(faultOf(snapshot, certain[0], certain));
+    else suspectGap(context, gaps[0]);
+  },
+};
+
+/** The Services that one host lacks, with the first as an example. */
+interface Gap {
+  readonly host: Host;
+  readonly mode: Mechanism;
+  readonly services: readonly Service[];
+  readonly example: { service: Service; frontend: Frontend; listing: Located };
+}
+
+function gapOn(snapshot: Snapshot, host: Host): Gap | undefined {
+  const mode = proxyMode(snapshot, host)?.value;
+  if (!mode || host.sources.length === 0) return undefined;
+
+  const programmed = programmedServices(host);
+  const services: Service[] = [];
+  let example: Gap["example"] | undefined;
+  for (const service of snapshot.facts("service").filter(isProxied)) {
+    for (const frontend of expectedFrontends(snapshot, service, mode)) {
+      const listing = programmed.provesAbsent(frontend, mode);
+      if (!listing || programmed.at(frontend).length > 0) continue;
+      example ??= { service, frontend, listing };
+      services.push(service);
+      break;
+    }
+  }
+  return example && { host, mode, services, example };
+}
+
+/** Outside IPVS mode, a port without endpoints has no NAT rule, only a refusal in another table. */
+function expectedFrontends(snapshot: Snapshot, service: Service, mode: Mechanism): Frontend[] {
+  const ready = snapshot.endpointsOf(service)?.endpoints.filter((endpoint) => endpoint.ready);
+  const isLocal = service.internalTrafficPolicy?.value === "Local";
+
+  return (service.clusterIps ?? []).flatMap(({ value: ip }) => {
+    const family = familyOf(ip);
+    const expected = (service.ports ?? []).filter((port) => {
+      if (mode === "ipvs" || !ready) return true;
+      return (
+        !isLocal &&
+        ready.some((endpoint) => familyOf(endpoint.ip) === family && servesPort(endpoint, port))
+      );
+    });
+    return expected.map(({ protocol, port }) => ({ protocol, family, ip, port }));
+  });
+}
+
+function isCertain(snapshot: Snapshot, { host, mode, example }: Gap): boolean {
+  if (capturedApart(example.service, example.listing)) return false;
+
+  const programmed = programmedServices(host);
+  const filterShown = host
+    .facts("firewall-table")
+    .some(({ name, whole }) => name === "filter" && whole);
+  const mayBeRefused =
+    mode === "iptables" && !filterShown && !snapshot.endpointsOf(example.service);
+  if (programmed.mechanisms().includes(mode)) return !mayBeRefused;
+
+  const hasOtherMode = programmed.mechanisms().length > 0;
+  const isKnownMode = mode !== "iptables" && runningMode(host) !== undefined;
+  return !hasOtherMode && (isKnownMode || snapshot.messages("proxy-sync-failed").length > 0);
+}
+
+function lacksProxyPod(snapshot: Snapshot, host: Host): boolean {
+  const pods = snapshot.facts("pod").filter(({ name }) => name.startsWith("kube-proxy-"));
+  const allShown =
+    snapshot.listing("pods", { namespace: "kube-system" }) && pods.every(({ node }) => node);
+  return (
+    !!allShown &&
+    pods.length > 0 &&
+    host.node !== undefined &&
+    !pods.some(({ node }) => node?.value === host.name)
+  );
+}
+
+function faultOf(snapshot: Snapshot, { host, mode, example }: Gap, gaps: readonly Gap[]): Fault {
+  const nodes = gaps.map((gap) => gap.host.name);
+  const services = unique(gaps.flatMap((gap) => gap.services));
+  const names = services.map(qualifiedName);
+  const [affected, missing] = [new Set(nodes), new Set(names)];
+  const podless = gaps
+    .filter((gap) => lacksProxyPod(snapshot, gap.host))
+    .map((gap) => gap.host.name);
+
+  return {
+    anchor: null,
+    variant: podless.length > 0 ? "no-proxy-pod" : undefined,
+    severity: "error",
+    confidence: "confirmed",
+    title: `${listOf(nodes, 2)} ${agree(nodes, "has", "have")} no rules for ${names.length === 1 ? names[0] : count(names.length, "Service")}`,
+    summary: sentences(
+      `${listOf(names)} ${agree(names, "exists", "exist")} in the API, but the ${modeName(mode)} state of ${host.name} has nothing for ${formatFrontend(example.frontend)}.`,
+      `Connections from ${listOf(nodes)} are not translated, and time out.`,
+      podless.length > 0
+        ? `There is no kube-proxy pod on ${listOf(podless)}, so only the rules from before it went are left.`
+        : "kube-proxy there is not running, has lost the apiserver, or fails to sync.",
+    ),
+    nodes,
+    subjects: services.map(serviceSubject),
+    evidence: [
+      cite(
+        example.service.clusterIps?.[0] ?? example.service,
+        `the cluster IP of ${qualifiedName(example.service)}`,
+      ),
+      ...gaps
+        .slice(0, 4)
+        .map((gap) =>
+          cite(
+            gap.example.listing,
+            `complete, and without ${formatFrontend(gap.example.frontend)}`,
+          ),
+        ),
+    ],
+    fix: {
+      steps:
+        podless.length > 0
+          ? [
+              {
+                text: `Find out why the DaemonSet has no pod on ${listOf(podless)}: look at its node selector, tolerations and events.`,
+                command: "kubectl -n kube-system describe daemonset kube-proxy",
+              },
+            ]
+          : [
+              {
+                text: "Read kube-proxy's log for the reason.",
+                command: proxyLog(snapshot).command,
+              },
+              restartProxy(snapshot, nodes),
+            ],
+      verify: {
+        ...proxyRules(mode, host.name),
+        expect: `It has ${formatFrontend(example.frontend)}.`,
+      },
+    },
+    causes: (rule, other) =>
+      podless.length > 0 &&
+      rule === "proxy-stale-backends" &&
+      other.nodes.every((node) => affected.has(node)),
+    explains: (check) => missing.has(check.service ?? "") && touches(check, affected),
+  };
+}
+
+function suspectGap({ snapshot, suspect }: RuleContext, gap: Gap | undefined): void {
+  const symptoms = reported(snapshot, "new-services-fail");
+  if (!gap && symptoms.length === 0) return;
+
+  suspect({
+    weight: (gap ? 0.4 : 0.2) + 0.3 * symptoms.length,
+    why: gap
+      ? `What was captured on ${gap.host.name} has no rule for ${qualifiedName(gap.example.service)}, but it may be from another time, or not be where kube-proxy writes.`
+      : "New Services fail while older ones work, as they do on a node whose kube-proxy has stopped.",
+    collect: [
+      withKubectl(`kubectl get services,endpoints -A; ${LIST_PROXY_PODS}`),
+      {
+        on: gap?.host.name ?? "an affected node",
+        command: "ipvsadm -Ln; iptables-legacy-save; nft list ruleset",
+      },
+      proxyLog(snapshot),
+    ],
+    evidence: [...(gap ? [cite(gap.example.listing), cite(gap.example.service)] : []), ...symptoms],
+  });
+}

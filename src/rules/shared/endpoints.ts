@@ -1,0 +1,81 @@
+import { append, isDefined } from "../../model/collections.ts";
+import type { Endpoint, Pod, Service, ServicePort } from "../../model/kube-facts.ts";
+import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
+import type { Located } from "../../model/source.ts";
+import type { Ip } from "../../net/ip.ts";
+
+/** Whether an endpoint serves this port of its Service. Tables show no port names. */
+export function servesPort(endpoint: Endpoint, port: ServicePort): boolean {
+  return endpoint.ports.some(({ name, protocol }) => {
+    const sameName = !name || !port.name || name === port.name;
+    return sameName && (protocol === undefined || protocol === port.protocol);
+  });
+}
+
+const podsByLabel = derived((snapshot: Snapshot) => {
+  const index = new Map<string, Pod[]>();
+  for (const pod of snapshot.facts("pod")) {
+    for (const [key, { value }] of pod.labels ?? []) append(index, `${key}=${value}`, pod);
+  }
+  return index;
+});
+
+export function inSameNamespace(a: { namespace?: string }, b: { namespace?: string }): boolean {
+  return a.namespace === undefined || b.namespace === undefined || a.namespace === b.namespace;
+}
+
+/** The captured pods, in any namespace, whose labels fit a Service's selector. */
+export function podsLabelledFor(snapshot: Snapshot, service: Service): Pod[] {
+  const wanted = [...(service.selector?.value ?? [])];
+  const candidates = wanted.map(
+    ([key, value]) => podsByLabel(snapshot).get(`${key}=${value}`) ?? [],
+  );
+  const [fewest = []] = candidates.sort((a, b) => a.length - b.length);
+  return fewest.filter((pod) =>
+    wanted.every(([key, value]) => pod.labels?.get(key)?.value === value),
+  );
+}
+
+export function selectedPods(snapshot: Snapshot, service: Service): Pod[] {
+  return podsLabelledFor(snapshot, service).filter((pod) => inSameNamespace(pod, service));
+}
+
+/** The node of the pod at this address, and the line that says so. */
+export interface Placed extends Located {
+  readonly ip?: Ip;
+  readonly host: Host;
+}
+
+export function placeAddress(snapshot: Snapshot, ip: Ip): Placed | undefined {
+  const pods = snapshot.podsAt(ip);
+  const node = (pods.find((pod) => pod.ready !== false) ?? pods[0])?.node;
+  const host = node && snapshot.host(node.value);
+  return host && { source: node.source, line: node.line, ip, host };
+}
+
+export function placeEndpoint(snapshot: Snapshot, endpoint: Endpoint): Placed | undefined {
+  const { source, line, ip, node } = endpoint;
+  const host = node === undefined ? undefined : snapshot.host(node);
+  return host ? { source, line, ip, host } : placeAddress(snapshot, ip);
+}
+
+/** Where a Service's ready pods run. `whole` when no other node has one. */
+export function placement(
+  snapshot: Snapshot,
+  service: Service,
+): { pods: Placed[]; whole: boolean } {
+  const listed = snapshot.endpointsOf(service);
+  if (listed) {
+    const ready = listed.endpoints.filter((endpoint) => endpoint.ready);
+    const pods = ready.map((endpoint) => placeEndpoint(snapshot, endpoint)).filter(isDefined);
+    return { pods, whole: listed.whole && pods.length === ready.length };
+  }
+
+  const ready = selectedPods(snapshot, service).filter((pod) => pod.ready);
+  const pods = ready.flatMap(({ node, ips }): Placed[] => {
+    const host = node && snapshot.host(node.value);
+    return host ? [{ source: node.source, line: node.line, ip: ips?.[0]?.value, host }] : [];
+  });
+  const allListed = snapshot.listing("pods", { namespace: service.namespace }) !== undefined;
+  return { pods, whole: allListed && pods.length === ready.length };
+}

@@ -1,0 +1,87 @@
+import { append } from "../../model/collections.ts";
+import {
+  type KubeObject,
+  qualifiedName,
+  type Service,
+  type ServicePort,
+} from "../../model/kube-facts.ts";
+import type { Frontend } from "../../model/programmed-types.ts";
+import { derived, type Snapshot } from "../../model/snapshot.ts";
+import type { Stated } from "../../model/source.ts";
+import { formatIp, type Ip } from "../../net/ip.ts";
+import { formatIpPort } from "../../net/port.ts";
+
+export type ServiceRef = Pick<KubeObject, "name" | "namespace">;
+
+/** A Service as an anchor or a subject. */
+export function serviceSubject(service: ServiceRef): string {
+  return `service/${qualifiedName(service)}`;
+}
+
+/** kube-proxy ignores headless and ExternalName Services, and those meant for another proxy. */
+export function isProxied(service: Service): boolean {
+  if (service.type?.value === "ExternalName" || service.clusterIps?.length === 0) return false;
+  return !service.labels?.has("service.kubernetes.io/service-proxy-name");
+}
+
+/** The external and load-balancer addresses that kube-proxy programs. */
+export function publishedAddresses(service: Service): Stated<Ip>[] {
+  if (!isProxied(service)) return [];
+  const ingress = service.ingress?.filter(({ mode }) => mode !== "Proxy") ?? [];
+  return [...(service.externalIps ?? []), ...ingress];
+}
+
+/** One way into one port of a Service. */
+export interface Entrance {
+  readonly service: Service;
+  readonly port: ServicePort;
+  readonly role: "cluster" | "external" | "node-port";
+}
+
+const serviceIndex = derived((snapshot: Snapshot) => {
+  const byAddress = new Map<Ip, Service[]>();
+  const byNodePort = new Map<number, Service[]>();
+  for (const service of snapshot.facts("service").filter(isProxied)) {
+    const addresses = [...(service.clusterIps ?? []), ...publishedAddresses(service)];
+    for (const { value } of addresses) append(byAddress, value, service);
+    for (const { nodePort } of service.ports ?? []) {
+      if (nodePort !== undefined) append(byNodePort, nodePort, service);
+    }
+  }
+  return { byAddress, byNodePort };
+});
+
+/** The Services that have this cluster, external or load-balancer address. */
+export function servicesAt(snapshot: Snapshot, ip: Ip): readonly Service[] {
+  return serviceIndex(snapshot).byAddress.get(ip) ?? [];
+}
+
+/** The Service port behind a frontend in the kernel. None if two Services claim it. */
+export function entranceAt(snapshot: Snapshot, frontend: Frontend): Entrance | undefined {
+  const { ip, protocol } = frontend;
+  const claimants: Entrance[] = [];
+  for (const service of ip === undefined ? [] : new Set(servicesAt(snapshot, ip))) {
+    const port = service.ports?.find(
+      (each) => each.protocol === protocol && each.port === frontend.port,
+    );
+    const role = service.clusterIps?.some(({ value }) => value === ip) ? "cluster" : "external";
+    if (port) claimants.push({ service, port, role });
+  }
+  if (claimants.length > 0) return claimants.length === 1 ? claimants[0] : undefined;
+
+  for (const service of serviceIndex(snapshot).byNodePort.get(frontend.port) ?? []) {
+    const port = service.ports?.find(
+      (each) => each.protocol === protocol && each.nodePort === frontend.port,
+    );
+    if (port) return { service, port, role: "node-port" };
+  }
+  return undefined;
+}
+
+export function formatFrontend({ ip, port }: Frontend): string {
+  return ip === undefined ? `node port ${port}` : formatIpPort({ ip, port });
+}
+
+export function formatAddresses(addresses: readonly Stated<Ip>[]): string[] {
+  return addresses.map(({ value }) => formatIp(value));
+}
