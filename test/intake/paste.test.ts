@@ -324,6 +324,17 @@ describe("Markdown", () => {
     ]);
   });
 
+  test("a script inside an object is part of it", async () => {
+    const notes = prefixed("      ", fenced("$ kubectl get svc\nThis is how you see it.\n"));
+    const yaml = SERVICE_YAML.replace("spec:", `  annotations:\n    notes: |\n${notes}spec:`);
+    expect(await cut(yaml)).toMatchObject([{ kind: "yaml", line: 1, endLine: 15 }]);
+  });
+
+  test("a ruled line names the command below it", async () => {
+    const sources = await cut(`${SERVICE_YAML}--- ip route ---\n${ROUTES}`);
+    expect(sources).toMatchObject([{ endLine: 9 }, { command: ["ip", "route"] }]);
+  });
+
   test("a diff is read once for each side", async () => {
     const diff =
       "--- a/haproxy.cfg\n+++ b/haproxy.cfg\n@@ -1,3 +1,3 @@\n backend api\n-    server a 192.0.2.1:6443\n+    server a 192.0.2.1:6443 check\n";

@@ -1,16 +1,17 @@
 import { Diff, startsDiff } from "./diff.ts";
 import { type FenceKind, fenceOf } from "./fences.ts";
-import { headingOf, hostLabel } from "./headings.ts";
+import { headingOf, hostLabel, undecorated } from "./headings.ts";
 import { Line } from "./line.ts";
 import { endsBlock, Lookahead } from "./lookahead.ts";
 import { PodLogs } from "./pod-logs.ts";
 import { postHeaderOf } from "./posts.ts";
+import { isCommand } from "./programs.ts";
 import { Replies } from "./replies.ts";
 import { Session } from "./session.ts";
 import { type Invocation, invocationsOf, withoutHost } from "./shell.ts";
 import type { Stage } from "./stage.ts";
 import { Typist } from "./typist.ts";
-import { indentOf, isGap, isSentence } from "./words.ts";
+import { dedent, indentOf, isGap, isSentence } from "./words.ts";
 
 const HTML_WRAPPING = /^\s{0,8}<\/?(?:details|summary|p|br)\b/;
 const READY_NODE = /^([a-z][\w.-]{0,100}) {1,100}(?:Not)?Ready\b/;
@@ -64,9 +65,16 @@ export class Cutter {
       this.#session.output?.blank(number);
       return;
     }
-    this.#handleFence(text, number);
+    if (!this.#takeNested(text, number)) this.#handleFence(text, number);
     this.#previous = text;
     this.#followsBlank = false;
+  }
+
+  /** A script or a README inside a ConfigMap is part of it, whatever prompts and fences it holds. */
+  #takeNested(text: string, number: number): boolean {
+    if (this.#followsBlank || (this.#fence && text.includes("`"))) return false;
+    const line = dedent(text, this.#fence?.margin);
+    return !isGap(line) && this.#session.takeNested(line, number);
   }
 
   #handleFence(text: string, number: number): void {
@@ -160,6 +168,7 @@ export class Cutter {
     if (isDecorated && hostLabel(text, this.#stage.scene.isHost)) {
       return !output?.continuesWith(text) || indentOf(upcoming[0] ?? "") === 0;
     }
+    if (/^[#=*-]{2}/.test(text) && isCommand(undecorated(text))) return true;
     if (isFenced || (output?.isReading && !followsBlank)) return false;
 
     const next = upcoming.find((later) => later.trim() !== "") ?? "";
@@ -170,8 +179,9 @@ export class Cutter {
     const { scene } = this.#stage;
     const above = this.#session.output?.expectation;
     const isLabel = hostLabel(text, scene.isHost) !== undefined;
+    const isTitle = isLabel || isCommand(undecorated(text));
     const isWritten = isSentence(text);
-    const heading = isFenced && !isLabel && !isWritten ? undefined : headingOf(text, scene.isHost);
+    const heading = isFenced && !isTitle && !isWritten ? undefined : headingOf(text, scene.isHost);
     this.hasSentences ||= isWritten;
 
     this.#endBlock();

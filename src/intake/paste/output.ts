@@ -72,6 +72,20 @@ export class Output {
     return isTaken;
   }
 
+  /** Takes a line that is indented under the lines before it, and fits their format. */
+  takeNested(original: string, number: number): boolean {
+    const source = this.#reading?.source;
+    const text = dedent(original, this.#margin);
+    if (!source || !text.startsWith("  ") || this.#awaited.next) return false;
+    if (
+      indentOf(text) <= indentOf(this.#reading?.firstLine ?? "") ||
+      !continues(source.format, text)
+    )
+      return false;
+    source.line(text, number);
+    return true;
+  }
+
   /** `byPrompt`: the shell came back, so a command that has printed nothing had nothing to print. */
   close({ byPrompt = false, unterminated = false } = {}): void {
     this.#reading?.source.end(unterminated);

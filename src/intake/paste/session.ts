@@ -118,6 +118,10 @@ export class Session {
     return this.#outputAt(line.number).take(own);
   }
 
+  takeNested(text: string, number: number): boolean {
+    return !this.delimiter && this.#output?.takeNested(text, number) === true;
+  }
+
   gap(number: number): void {
     this.#outputAt(number).gap(number);
   }
