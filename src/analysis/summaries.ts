@@ -19,13 +19,13 @@ export function summariseReachability(examination: Examination): ReachabilitySum
 }
 
 function summarisePath(check: Check, { explanations }: Examination): PathSummary {
-  const { trace, ...about } = check;
-  const failing = trace.paths.find(({ outcome }) => outcome !== "delivered");
+  // Copying the whole check would read its trace, and so trace every path a second time.
+  const { key, description, fromNode, toNode, service, status, represents } = check;
   return {
-    ...about,
-    request: trace.request,
-    outcome: trace.outcome,
-    reason: check.status === "ok" ? undefined : (trace.reason ?? failing?.reason),
+    ...{ class: check.class, key, description, fromNode, toNode, service, status, represents },
+    request: check.request,
+    outcome: check.outcome,
+    reason: check.reason,
     explainedBy: explanations.get(check)?.fingerprint,
   };
 }

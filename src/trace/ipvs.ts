@@ -3,7 +3,7 @@ import { deviceRole } from "../model/devices.ts";
 import { type RealServer, type VirtualServer, virtualServerKey } from "../model/host-facts.ts";
 import { proxyMode } from "../model/proxy.ts";
 import { derived, type Host } from "../model/snapshot.ts";
-import { compareIps, isLoopback } from "../net/ip.ts";
+import { familyOf, isLoopback } from "../net/ip.ts";
 import { formatIpPort, sameIpPort } from "../net/port.ts";
 import type { Visit } from "./firewall/visit.ts";
 import { formatEnd, hasPorts, type Packet, PROTOCOL, packetFamily, trackingOf } from "./packet.ts";
@@ -75,12 +75,12 @@ function allowForUnseenServer({ run, host }: Visit): void {
   else if (usesIpvs) run.assume(`IPVS on ${host.name} serves only Kubernetes Services.`);
 }
 
-/** ipvsadm sorts by protocol, family, address and port, so a cut hides only what sorts last. */
+/** ipvsadm sorts by family and then protocol, so a cut cannot hide what belongs further up. */
 function endsBefore(host: Host, { flow }: Packet): boolean {
   const last = host.facts("virtual-server").at(-1)?.match;
-  if (!last || "mark" in last) return !last;
-  if (PROTOCOL[last.protocol] !== flow.protocol) return PROTOCOL[last.protocol] < flow.protocol;
-  return last.ip === flow.to.ip ? last.port < flow.to.port : compareIps(last.ip, flow.to.ip) < 0;
+  if (!last || "mark" in last) return true;
+  const order = familyOf(last.ip) - familyOf(flow.to.ip) || PROTOCOL[last.protocol] - flow.protocol;
+  return order <= 0;
 }
 
 function chooseRealServer({ run, host }: Visit, server: VirtualServer): RealServer {

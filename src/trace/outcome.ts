@@ -49,14 +49,13 @@ function acceptance({ accepted }: Ending): Pick<Path, "backend" | "source" | "ac
 export function toTrace(request: TraceRequest, { branches, sampled }: Exploration<Ending>): Trace {
   const paths = branches.map(toPath);
   const delivered = paths.filter((path) => path.outcome === "delivered");
-  const outcomes = unique(paths.map((path) => path.outcome)).sort();
-  const unknown = paths.find((path) => path.outcome === "unknown");
+
   const assumptions = unique(branches.flatMap(({ run }) => [...run.assumptions]));
   if (sampled) assumptions.push(`The branches beyond the first ${paths.length} end as those do.`);
 
   return {
     request,
-    ...overall(outcomes, unknown),
+    ...overall(branches),
     backends: unique(delivered.map((path) => path.backend).filter(isDefined)).sort(),
     sources: unique(delivered.map((path) => path.source).filter(isDefined)).sort(),
     sticky: branches.some(({ run }) => run.sticky),
@@ -65,16 +64,18 @@ export function toTrace(request: TraceRequest, { branches, sampled }: Exploratio
   };
 }
 
-function overall(
-  outcomes: Outcome[],
-  unknown?: Path,
+export function overall(
+  branches: readonly Branch<Ending>[],
 ): Pick<Trace, "outcome" | "outcomes" | "reason"> {
+  const unknown = branches.find((branch) => branch.unknown)?.unknown;
   if (unknown) return { outcome: "unknown", reason: unknown.reason };
+
+  const outcomes = unique(branches.map(({ result }) => result.outcome)).sort();
   const [only = "unknown"] = outcomes;
   return outcomes.length > 1 ? { outcome: "mixed", outcomes } : { outcome: only };
 }
 
-function toPath({ run, result, unknown, doomed }: Branch<Ending>): Path {
+export function toPath({ run, result, unknown, doomed }: Branch<Ending>): Path {
   const { outcome, halt } = result;
   const deciding =
     (doomed ? undefined : unknown?.step) ?? halt?.step ?? run.hops.at(-1)?.steps.at(-1);

@@ -128,6 +128,11 @@ export interface Check {
   readonly status: "ok" | "broken" | "intended" | "unknown";
   /** How many equivalent paths this one stands for, itself included. */
   readonly represents: number;
+  readonly request: TraceRequest;
+  readonly outcome: Trace["outcome"];
+  /** Why it is not delivered. */
+  readonly reason?: string;
+  /** Traced afresh when first read, so read it only for the checks that are shown. */
   readonly trace: Trace;
 }
 

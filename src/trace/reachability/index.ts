@@ -1,5 +1,5 @@
 import { derived, type Snapshot } from "../../model/snapshot.ts";
-import { exploreProbe, toTrace } from "../outcome.ts";
+import { exploreProbe, overall, toPath, toTrace } from "../outcome.ts";
 import { resolveRequest } from "../request.ts";
 import { type Check, type Reachability, type Trace, TraceRequestError } from "../types.ts";
 import { castOf, type Planned, planApiserver, planNodeToNode, planPodToPod } from "./plan.ts";
@@ -35,16 +35,21 @@ export const reachability = derived((snapshot: Snapshot): Reachability => {
 });
 
 function check(snapshot: Snapshot, planned: Planned): Check | undefined {
-  const { request, restricted: _, ...described } = planned;
+  const { restricted: _, ...described } = planned;
+  const { request } = planned;
   try {
     const probe = resolveRequest(snapshot, request);
-    const status = statusOf(planned, exploreProbe(snapshot, probe, BOUNDS).branches);
+    const { branches } = exploreProbe(snapshot, probe, BOUNDS);
+    const telling =
+      branches.find(({ doomed }) => doomed) ?? branches.find(({ unknown }) => unknown);
 
     // Most traces are never read, and together they would outweigh the rest of the report.
     let trace: Trace | undefined;
     return {
       ...described,
-      status,
+      status: statusOf(planned, branches),
+      outcome: overall(branches).outcome,
+      reason: telling && toPath(telling).reason,
       get trace(): Trace {
         trace ??= toTrace(request, exploreProbe(snapshot, probe, BOUNDS));
         return trace;

@@ -11,8 +11,7 @@ import { KUBELET_PORT } from "../socket.ts";
 import type { Check, TraceRequest } from "../types.ts";
 
 /** A path that is worth tracing. */
-export interface Planned extends Omit<Check, "status" | "trace"> {
-  readonly request: TraceRequest;
+export interface Planned extends Omit<Check, "status" | "outcome" | "reason" | "trace"> {
   /** Its Service lets only some clients in, and this client may not be one. */
   readonly restricted?: boolean;
 }
