@@ -9,6 +9,8 @@ export interface Input {
   readonly size: number;
   /** Milliseconds since the epoch. */
   readonly modifiedAt?: number;
+  /** The time that its archive gave it, when it has been taken out of one. */
+  readonly archivedAt?: number;
   /** The only thing given: if it is an archive, its members' paths do not start with its name. */
   readonly alone?: boolean;
   /** `end` is exclusive. */

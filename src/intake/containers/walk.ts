@@ -71,7 +71,8 @@ export async function* walkFiles(
 
     walk.meter.countEntry();
     if (!isAlone && options.enters?.(path) === false) continue;
-    yield* walkEntry({ path, bytes: input.open(), depth: 0, isAlone, input }, walk);
+    const modifiedAt = input.archivedAt;
+    yield* walkEntry({ path, bytes: input.open(), depth: 0, isAlone, modifiedAt, input }, walk);
   }
 }
 
