@@ -56,7 +56,7 @@ type ClientMessageId =
   | "dns-timed-out";
 
 type NetworkMessageId =
-  /** device: in. otherDevice: out. ip, port: destination. otherIp, otherPort: source. name: protocol. */
+  /** device: in. otherDevice: out. ip, port: destination. otherIp, otherPort: source. name: protocol. text: ufw or firewalld. */
   | "firewall-blocked"
   /** ip: destination. otherIp: source. device. */
   | "martian-source"
@@ -152,6 +152,8 @@ type NetworkSymptomId =
   | "no-outbound"
   | "ping-works"
   | "firewall-off-helps"
+  | "offload-off-helps"
+  | "minute-long-delay"
   | "intermittent"
   | "under-load"
   | "after-reboot";

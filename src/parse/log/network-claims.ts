@@ -54,6 +54,19 @@ export const networkClaims: readonly KnownClaim[] = [
     ],
   },
   {
+    // The seventh SYN, 63 seconds after the first, is the first that is sent without the mark.
+    id: "minute-long-delay",
+    all: [anyOf("6[34](?:\\.\\d{1,3})?[ -]?(?:s|secs?|seconds?)", "1m ?0?3(?:\\.\\d{1,3})?s")],
+  },
+  {
+    id: "offload-off-helps",
+    all: [
+      anyOf("tx-checksum[\\w-]{0,12}", "(?:checksum|tx) offload(?:ing)?"),
+      anyOf("off", "disabl\\w{1,3}"),
+      anyOf(WORKS.source, "fix(?:e[sd])?", "help(?:s|ed)"),
+    ],
+  },
+  {
     id: "intermittent",
     all: [
       anyOf(FAILS.source, "resets?", "drop\\w{0,4}"),

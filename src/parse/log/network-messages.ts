@@ -1,17 +1,19 @@
 import type { KnownMessage } from "./wording.ts";
 
-const LOGGED_PACKET =
-  "IN={device} OUT={otherDevice} …SRC={otherIp} DST={ip} …PROTO={name} SPT={otherPort} DPT={port}";
+const LOGGED_ADDRESSES = "IN={device} OUT={otherDevice} …SRC={otherIp} DST={ip} …PROTO={name}";
+const LOGGED_PACKET = `${LOGGED_ADDRESSES} SPT={otherPort} DPT={port}`;
 
 export const networkMessages: readonly KnownMessage[] = [
   {
     id: "firewall-blocked",
-    wordings: [
-      `[UFW BLOCK] ${LOGGED_PACKET}`,
-      "[UFW BLOCK] IN={device} OUT={otherDevice} …SRC={otherIp} DST={ip} …PROTO={name}",
-      // firewalld's prefixes, such as FINAL_REJECT and filter_FWD_public_REJECT.
-      `_REJECT: ${LOGGED_PACKET}`,
-    ],
+    wordings: [`[UFW BLOCK] ${LOGGED_PACKET}`, `[UFW BLOCK] ${LOGGED_ADDRESSES}`],
+    implies: { text: "ufw" },
+  },
+  {
+    id: "firewall-blocked",
+    // firewalld's prefixes, such as FINAL_REJECT and filter_FWD_public_REJECT.
+    wordings: [`_REJECT: ${LOGGED_PACKET}`, `_REJECT: ${LOGGED_ADDRESSES}`],
+    implies: { text: "firewalld" },
   },
   { id: "martian-source", wordings: ["martian source {ip} from {otherIp}, on dev {device}"] },
   { id: "conntrack-table-full", wordings: ["table full, dropping packet"] },
@@ -37,6 +39,7 @@ export const networkMessages: readonly KnownMessage[] = [
       "bridge-nf-call-iptables does not exist",
       "Failed to check br_netfilter",
       "Missing br-netfilter module",
+      "bridge-nf-call-iptables is disabled",
     ],
   },
   {

@@ -1,0 +1,279 @@
+import { nodeAddresses, ownAddresses } from "../../model/addresses.ts";
+import { networkPlugin } from "../../model/cluster.ts";
+import { groupBy, unique, uniqueBy } from "../../model/collections.ts";
+import { deviceRole } from "../../model/devices.ts";
+import { podRanges, serviceRanges } from "../../model/ranges.ts";
+import type { Host, Snapshot } from "../../model/snapshot.ts";
+import { cite, type Stated, stated } from "../../model/source.ts";
+import { formatIp, type Ip, parseIp } from "../../net/ip.ts";
+import { parseIpPort } from "../../net/port.ts";
+import { contains, formatPrefix, overlaps, type Prefix } from "../../net/prefix.ts";
+import type { Fault, Fix, FixStep, Rule } from "../rule.ts";
+import { withKubectl } from "../shared/commands.ts";
+import { citeIf } from "../shared/evidence.ts";
+import { agree, listOf, sentences } from "../shared/words.ts";
+import { sh } from "../shell.ts";
+import { straysOn } from "./broken-paths.ts";
+import { addressIn, assignedRanges, formatNetwork, settingsOf } from "./pod-network.ts";
+import { type Shadow, shadowedRoutes } from "./shadowed-routes.ts";
+import { lossSymptoms, namesOf, whereOf } from "./signs.ts";
+
+interface Machine extends Stated<Ip> {
+  readonly host?: Host;
+}
+
+type RangeKind = "pod" | "Service";
+
+/** Names such as etcd-0 only suggest the host's network. These are sure of it. */
+const SURELY_ON_HOST =
+  /^(kube-(proxy|apiserver|scheduler|controller-manager|flannel|router)|calico-node|canal|weave-net)-/;
+const CARD = /^(eth|en[opsx]|em\d|bond|team|wl)/;
+
+export const cidrOverlap: Rule = {
+  id: "cidr-overlap",
+  title: "The pod or Service range overlaps another network",
+  page: {
+    meaning:
+      "The pod range, the Service range and the networks that the nodes are on have to be distinct. A node address inside the pod range is taken for a pod's, so traffic to it is not masqueraded or is routed into the overlay. A Docker network or a VPN route inside the range captures the pods' traffic.",
+    established:
+      "A node's address lies in the pod or Service range, or those two overlap. Or a route lookup on a node shows that a route of Docker or a VPN, in any table, wins over the route to some pods or to another node.",
+    wrongWhen:
+      "Cloud plugins give pods addresses from the nodes' network on purpose. Bridge and tunnel addresses belong in the pod range. A wider VPN route is harmless while the pod routes win, and so is a VPN that carries the pod network.",
+    fix: "Move the Docker network or narrow the VPN's route. If the cluster's own range is at fault, Calico can migrate to a new pool; otherwise rebuild with another range.",
+  },
+  anchor: "the route that captures the traffic, else the overlapping range",
+  needs: ["nodes", "routes"],
+
+  check({ snapshot, report }) {
+    for (const [anchor, shadows] of groupBy(shadowedRoutes(snapshot), ({ route }) =>
+      formatNetwork(route.to),
+    )) {
+      if (shadows[0]) report(shadowFault(anchor, shadows[0], shadows));
+    }
+
+    const pods = rangesInUse(snapshot);
+    const services = uniqueBy(serviceRanges(snapshot), ({ value }) => formatNetwork(value));
+    const machines = machineAddresses(snapshot);
+    for (const [kind, ranges] of [
+      ["pod", pods],
+      ["Service", services],
+    ] as const) {
+      const holding = groupBy(machines, ({ value }) =>
+        ranges.find((range) => contains(range.value, value)),
+      );
+      for (const [range, inside] of holding)
+        if (range) report(machineFault(snapshot, kind, range, inside));
+    }
+    for (const range of services) {
+      const pod = pods.find(({ value }) => overlaps(value, range.value));
+      if (pod) report(rangesFault(snapshot, pod, range));
+    }
+  },
+};
+
+function rangesInUse(snapshot: Snapshot): readonly Stated<Prefix>[] {
+  const plugin = networkPlugin(snapshot)?.value;
+  const ipam = settingsOf(snapshot, "cilium", "ipam")[0]?.value ?? "";
+  if (plugin === "cloud" || /^(eni|azure|alibabacloud|delegated-plugin)$/.test(ipam)) return [];
+
+  const pools = snapshot.facts("address-pool").filter(({ owner }) => owner === "calico");
+  const retired = new Set(
+    pools
+      .filter(({ disabled }) => disabled)
+      .flatMap(({ ranges }) => ranges ?? [])
+      .map(({ line }) => line),
+  );
+  const stated = podRanges(snapshot).filter(({ component, source, line, value }) => {
+    if (pools.length > 0)
+      return (
+        pools.some((pool) => pool.source === source) && component === "calico" && !retired.has(line)
+      );
+    // Cilium's default pool is all of 10.0.0.0/8, of which it uses only the first few /24s.
+    const isVast =
+      component === "cilium" && value.length <= 8 && lossSymptoms(snapshot).length === 0;
+    return !isVast && (component !== "kube-proxy" || plugin === "flannel" || plugin === "calico");
+  });
+  return [...stated, ...snapshot.hosts.flatMap((host) => assignedRanges(snapshot, host))];
+}
+
+function machineAddresses(snapshot: Snapshot): Machine[] {
+  const ofNodes = snapshot.hosts.flatMap((host) => {
+    const registered = nodeAddresses(snapshot, host).filter(({ value }) => {
+      const pods = snapshot.podsAt(value);
+      const isListed = host.node?.internalIps?.some((address) => address.value === value);
+      return (
+        isListed ||
+        pods.length === 0 ||
+        pods.some(({ name, hostNetwork }) => hostNetwork ?? SURELY_ON_HOST.test(name))
+      );
+    });
+    const onCards = ownAddresses(host).filter(({ device }) => host.isNode && CARD.test(device));
+    const viaCards = host.facts("route").flatMap((route) => {
+      const isCard =
+        host.isNode && route.protocol === "kernel" && CARD.test(route.nextHops[0]?.device ?? "");
+      return isCard && route.preferredSource !== undefined
+        ? [stated(route, route.preferredSource)]
+        : [];
+    });
+    return [...registered, ...onCards.map((at) => stated(at, at.ip)), ...viaCards].map((at) => ({
+      ...at,
+      host,
+    }));
+  });
+  const configured = settingsOf(
+    snapshot,
+    "kubeadm",
+    "control-plane-endpoint",
+    "apiserver-advertise-address",
+  ).flatMap((at) => {
+    const ip = parseIp(at.value) ?? parseIpPort(at.value)?.ip;
+    return ip ? [stated(at, ip)] : [];
+  });
+  return uniqueBy<Machine>([...ofNodes, ...configured], ({ value }) => value);
+}
+
+function machineFault(
+  snapshot: Snapshot,
+  kind: RangeKind,
+  range: Stated<Prefix>,
+  inside: readonly Machine[],
+): Fault {
+  const network = formatNetwork(range.value);
+  const written = formatPrefix(range.value);
+  const nodes = namesOf(inside);
+  const addresses = inside.map(
+    ({ value, host }) => `${formatIp(value)}${host ? ` (${host.name})` : ""}`,
+  );
+  const symptoms = lossSymptoms(snapshot);
+
+  return {
+    anchor: network,
+    variant: `nodes-in-${kind.toLowerCase()}-range`,
+    severity: "error",
+    confidence: "confirmed",
+    title: `The ${kind} range ${network} contains the nodes' own addresses`,
+    summary: sentences(
+      `${listOf(addresses)} ${agree(addresses, "lies", "lie")} inside the ${kind} range ${network}${written === network ? "" : `, which is what ${written} means`}.`,
+      kind === "pod"
+        ? "A pod's traffic to such an address counts as traffic between pods, so it is not masqueraded and its replies go astray; pods typically cannot reach the apiserver while their node can. A pod can also be given the address of a real machine."
+        : "A Service can be given the address of a real machine, and then takes its traffic on every node.",
+    ),
+    nodes,
+    subjects: unique([network, written, ...inside.map(({ value }) => formatIp(value))]),
+    evidence: [
+      cite(range, `the ${kind} range`),
+      ...inside.slice(0, 6).map((at) => cite(at, "a machine's address, inside that range")),
+      ...symptoms.slice(0, 1),
+    ],
+    fix: renumber(snapshot, kind, network),
+    explains: (check) => straysOn(check, nodes),
+  };
+}
+
+function rangesFault(snapshot: Snapshot, pod: Stated<Prefix>, service: Stated<Prefix>): Fault {
+  const [pods, services] = [formatNetwork(pod.value), formatNetwork(service.value)];
+  return {
+    anchor: services,
+    variant: "pod-and-service-range",
+    severity: "error",
+    confidence: "confirmed",
+    title: `The pod range ${pods} overlaps the Service range ${services}`,
+    summary: `Pods get addresses from ${pods} and Services from ${services}, and neither allocator knows of the other. Once a pod and a Service share an address, kube-proxy sends the pod's traffic to the Service's backends.`,
+    nodes: [],
+    subjects: unique([pods, services, formatPrefix(pod.value), formatPrefix(service.value)]),
+    evidence: [cite(pod, "the pod range"), cite(service, "the Service range")],
+    fix: renumber(snapshot, "pod", pods),
+  };
+}
+
+function renumber(snapshot: Snapshot, kind: RangeKind, network: string): Fix {
+  const isCalico = kind === "pod" && networkPlugin(snapshot)?.value === "calico";
+  const migrate: FixStep = {
+    text: `Add a Calico IPPool with that range, set disabled: true on the pool ${network}, put the new range in kube-proxy's clusterCIDR, and recreate every pod. On a new cluster it is simpler to rebuild, changing both the installer's pod range and CALICO_IPV4POOL_CIDR.`,
+    disruptive: true,
+  };
+  const rebuild: FixStep = {
+    text: `Rebuild the cluster with that ${kind} range${kind === "pod" ? ", and give the network plugin the same one. A Node's podCIDR cannot be changed" : ". Existing Services cannot change their cluster IPs"}.`,
+    disruptive: true,
+  };
+  const command =
+    kind === "pod" ? "kubectl get nodes,pods -A -o wide" : "kubectl get nodes,services -A -o wide";
+  return {
+    steps: [
+      {
+        text: `Choose a ${kind} range that overlaps no network that the nodes or their clients use, nor the cluster's other range.`,
+      },
+      isCalico ? migrate : rebuild,
+    ],
+    verify: {
+      ...withKubectl(command),
+      expect: `No ${kind} has an address in ${network}, unless it uses the host's network.`,
+    },
+  };
+}
+
+function shadowFault(anchor: string, first: Shadow, shadows: readonly Shadow[]): Fault {
+  const { host, route, device, rule, victim } = first;
+  const nodes = namesOf(shadows);
+  const isVpn = deviceRole(host, device) === "vpn";
+  const lost = victim.what === "node" ? formatIp(victim.value.ip) : formatNetwork(victim.value);
+  const whose =
+    victim.what === "node"
+      ? `the address of ${victim.owner?.name}`
+      : `the pods${victim.owner ? ` of ${victim.owner.name}` : ""}`;
+  const probe = addressIn(route.to.length > victim.value.length ? route.to : victim.value);
+
+  return {
+    anchor,
+    variant: isVpn ? "vpn" : "container-bridge",
+    severity: "critical",
+    confidence: "confirmed",
+    title: `On ${whereOf(shadows)}, the route ${anchor} on ${device} captures traffic for ${whose}`,
+    summary: sentences(
+      `${host.name} routes ${anchor} to ${device}, which belongs to ${isVpn ? "a VPN" : "a container runtime"}. That overlaps ${lost}, ${whose}.`,
+      route.table === "main"
+        ? "It is the best match in the routing table,"
+        : `Its table, ${route.table}, is consulted before the main one,`,
+      `so those packets go to ${device} and are lost.`,
+    ),
+    nodes,
+    subjects: [anchor, lost, device],
+    evidence: [
+      ...shadows.slice(0, 6).map((each) => cite(each.route, `wins on ${each.host.name}`)),
+      ...citeIf(route.table === "main" ? undefined : rule, "leads to that table first"),
+      cite(victim, whose),
+    ],
+    fix: {
+      steps: isVpn ? narrowVpn(first, anchor) : moveBridge(first),
+      verify: {
+        on: host.name,
+        command: sh`ip route get ${formatIp(probe)}`,
+        expect: `The route does not use ${device}.`,
+      },
+    },
+    explains: (check) => straysOn(check, nodes),
+  };
+}
+
+function narrowVpn({ route, rule, victim }: Shadow, prefix: string): FixStep[] {
+  const lasting = {
+    text: `Have the VPN stop routing ${prefix} on this node, or narrow that route so that it leaves out the pod and Service ranges.`,
+  };
+  if (route.table === "main" || !rule) return [lasting];
+
+  const around = formatNetwork(route.to.length > 0 ? route.to : victim.value);
+  const ip = typeof route.to.ip === "number" ? ["ip"] : ["ip", "-6"];
+  const relief = {
+    text: "Until then, let the main table's specific routes come first.",
+    command: sh`${ip} rule add to ${around} lookup main suppress_prefixlength 0 priority ${Math.max(rule.priority - 1, 1)}`,
+  };
+  return [lasting, relief];
+}
+
+function moveBridge({ host, device }: Shadow): FixStep[] {
+  const text =
+    device === "docker0"
+      ? `On ${host.name}, set "bip" in /etc/docker/daemon.json to an address in an unused range, and restart Docker.`
+      : `On ${host.name}, remove the network behind ${device} and create it again in an unused range. For Docker, set "default-address-pools" in /etc/docker/daemon.json so that later networks keep clear too.`;
+  return [{ text, disruptive: true }];
+}

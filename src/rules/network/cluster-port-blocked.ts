@@ -1,0 +1,318 @@
+import { hostsAt, ownAddresses } from "../../model/addresses.ts";
+import { unique, uniqueBy } from "../../model/collections.ts";
+import type { Message } from "../../model/message-facts.ts";
+import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
+import type { Citation } from "../../model/source.ts";
+import { familyOf, formatIp, parseIp } from "../../net/ip.ts";
+import { bitsOf, contains } from "../../net/prefix.ts";
+import { parseProtocolNumber } from "../../net/well-known.ts";
+import { reachability, traceHook } from "../../trace/index.ts";
+import type { Stop } from "../../trace/types.ts";
+import type { Fault, Rule, RuleContext } from "../rule.ts";
+import { AFFECTED_NODE } from "../shared/commands.ts";
+import { citeIf, reported } from "../shared/evidence.ts";
+import { count, listOf, sentences } from "../shared/words.ts";
+import { sh } from "../shell.ts";
+import { breaksOf, endsBy } from "./broken-paths.ts";
+import {
+  addressesOf,
+  dialledHost,
+  failedDials,
+  isClusterPort,
+  type Need,
+  needsOf,
+  packetsFor,
+  portKey,
+  purposeOf,
+} from "./cluster-ports.ts";
+import { dumpFirewall, type Firewall, listChain, openPorts, type Port } from "./firewall-fix.ts";
+import {
+  describeRefusal,
+  filtersAt,
+  isClusterChain,
+  refusalAt,
+  refusalOf,
+} from "./firewall-probe.ts";
+import { podRangeText } from "./forward-refusals.ts";
+import { carriesPods, formatNetwork, isPodAddress } from "./pod-network.ts";
+import {
+  currentMessages,
+  lossSymptoms,
+  mayBeNode,
+  namesOf,
+  stillToCapture,
+  whereOf,
+} from "./signs.ts";
+
+interface Block extends Firewall {
+  readonly need: Need;
+  /** Enough for a finding, and not just for a lead. */
+  readonly established: boolean;
+}
+
+export const clusterPortBlocked: Rule = {
+  id: "cluster-port-blocked",
+  title: "A host firewall blocks a port that the cluster needs",
+  page: {
+    meaning:
+      "Nodes and pods have to reach the apiserver, the control plane has to reach etcd and the kubelets, and the network plugin needs its tunnel or BGP port. A firewall that lets in only ssh and ping makes the machine look reachable while these fail. The overlay's port is the one most often missed, since it is UDP.",
+    established:
+      'The ports that a node needs follow from its role, listeners and tunnel devices. Confirmed when a packet to one of them, run through the captured rules, is dropped or rejected. Likely when the firewall logs such a packet from the cluster, or when a client gets "no route to host" from a machine that answers ping and runs firewalld.',
+    wrongWhen:
+      "A cloud security group or a hypervisor blocks in the same way but shows in no capture. A chain that was not captured may accept the port: that gives only a lead. Logged packets from strangers are the firewall doing its job.",
+    fix: "Open the port to the other nodes, and the apiserver's to the pod range too, through ufw or firewalld if one of them manages the host.",
+  },
+  anchor: null,
+  needs: ["firewall", "nodes"],
+
+  check(context) {
+    const blocks = blockedPorts(context.snapshot);
+    const established = blocks.filter((block) => block.established);
+    const [first] = established;
+    if (first) context.report(faultOf(context.snapshot, first, established));
+    else suspect(context, blocks);
+  },
+};
+
+export const blockedPorts = derived((snapshot: Snapshot): readonly Block[] => {
+  const filtering = snapshot.hosts.filter(
+    (host) => mayBeNode(snapshot, host) && filtersAt(host, "input").length > 0,
+  );
+  const blocks = [
+    ...tracedBlocks(snapshot),
+    ...filtering.flatMap((host) => probedBlocks(snapshot, host)),
+    ...loggedBlocks(snapshot),
+    ...inferredBlocks(snapshot),
+  ];
+  return uniqueBy(
+    blocks,
+    ({ host, need, established }) =>
+      `${host?.name} ${portKey(need)} ${need.from === "pods"} ${established}`,
+  );
+});
+
+function portOf(protocol: string, port: number | undefined): Port {
+  const name = protocol.toLowerCase();
+  return name === "tcp" || name === "udp"
+    ? { protocol: name, port }
+    : { protocol: parseProtocolNumber(name) ?? 0 };
+}
+
+function stopsAtPort({ cause, hook, chain = "", inTunnel, packet }: Stop): boolean {
+  const isOurs = inTunnel || isClusterPort(portOf(packet.protocol, packet.port));
+  return cause === "firewall" && hook === "input" && isOurs && !isClusterChain(chain);
+}
+
+function tracedBlocks(snapshot: Snapshot): Block[] {
+  return breaksOf(reachability(snapshot).checks).flatMap(({ stop, evidence: [at] }): Block[] => {
+    const host = snapshot.host(stop.at);
+    const refusal =
+      host && at && stopsAtPort(stop) ? refusalAt(host, stop.chain ?? "", at) : undefined;
+    const from = isPodAddress(snapshot, parseIp(stop.packet.source)) ? "pods" : "nodes";
+    const need = { ...portOf(stop.packet.protocol, stop.packet.port), from } as const;
+    return refusal ? [{ host, refusal, need, established: true }] : [];
+  });
+}
+
+function probedBlocks(snapshot: Snapshot, host: Host): Block[] {
+  const hasSymptom = lossSymptoms(snapshot).length > 0;
+  return needsOf(snapshot, host).flatMap((need) => {
+    const refusal = refusalOf(snapshot, host, "input", packetsFor(snapshot, host, need));
+    if (!refusal || (need.eitherWay && !hasSymptom)) return [];
+
+    const isAttested = hasSymptom || need.port === 179;
+    const established =
+      refusal.certainty === "certain" || (refusal.certainty === "probable" && isAttested);
+    return [{ host, refusal, need, established }];
+  });
+}
+
+function loggedBlocks(snapshot: Snapshot): Block[] {
+  return currentMessages(snapshot, "firewall-blocked").flatMap((logged): Block[] => {
+    const host = snapshot.hostOf(logged);
+    const port = portOf(logged.name ?? "", logged.port);
+    if (logged.otherDevice || !logged.device || !isClusterPort(port)) return [];
+
+    const from = senderOf(snapshot, host, logged);
+    const { ip: destination, otherIp: source, device: inInterface } = logged;
+    if (!from || destination === undefined || source === undefined) return [];
+    const now =
+      host && traceHook(snapshot, host, "input", { ...port, source, destination, inInterface });
+    return now?.verdict === "accept" && now.deciding
+      ? []
+      : [{ host, logged, need: { ...port, from }, established: true }];
+  });
+}
+
+/** Strangers scan these ports all day, and are rightly turned away. */
+function senderOf(
+  snapshot: Snapshot,
+  host: Host | undefined,
+  { ip, otherIp, device }: Message,
+): Need["from"] | undefined {
+  if (ip === undefined || otherIp === undefined) return undefined;
+  if (hostsAt(snapshot, otherIp).some((holder) => holder.host.isNode)) return "nodes";
+  if (carriesPods(host, device) || isPodAddress(snapshot, otherIp)) return "pods";
+
+  const isNeighbour = contains({ ip, length: familyOf(ip) === 4 ? 24 : 64 }, otherIp);
+  const mayBePeer = !snapshot.listing("nodes") || failedDials(snapshot).length > 0;
+  return isNeighbour && mayBePeer && lossSymptoms(snapshot).length > 0 ? "nodes" : undefined;
+}
+
+/** firewalld rejects with an ICMP error that clients print as "no route to host". */
+function inferredBlocks(snapshot: Snapshot): Block[] {
+  if (reported(snapshot, "ping-works", "firewall-off-helps").length === 0) return [];
+  return failedDials(snapshot).flatMap((at): Block[] => {
+    const host = dialledHost(snapshot, at);
+    const manager = host
+      ?.facts("firewall-manager")
+      .find(({ tool, active }) => active && tool === "firewalld");
+    if (!host || !manager || at.id !== "no-route-to-host" || filtersAt(host, "input").length > 0)
+      return [];
+    return [
+      {
+        host,
+        logged: manager,
+        need: { protocol: "tcp", port: at.port, from: "nodes", at },
+        established: true,
+      },
+    ];
+  });
+}
+
+function describePort(port: Port): string {
+  const number = port.port
+    ? `${String(port.protocol).toUpperCase()} ${port.port}`
+    : `IP protocol ${port.protocol}`;
+  return `${number} (${purposeOf(port)[0]})`;
+}
+
+function describeEffect({ need }: Block): string {
+  const fromPods = need.from === "pods" && purposeOf(need)[0] === "the apiserver";
+  return fromPods ? "the node's own pods cannot use the API" : purposeOf(need)[1];
+}
+
+function faultOf(snapshot: Snapshot, first: Block, blocks: readonly Block[]): Fault {
+  const { refusal, need } = first;
+  const nodes = namesOf(blocks);
+  const where = whereOf(blocks);
+  const ports = unique(blocks.map((block) => describePort(block.need)));
+  const sender = { nodes: "another node", "control-plane": "the control plane", pods: "a pod" }[
+    need.from
+  ];
+  const openings = blocks.map((block) => ({
+    ...block.need,
+    from: rangeOfSenders(snapshot, block),
+  }));
+
+  return {
+    anchor: null,
+    variant: purposeOf(need)[0].toLowerCase().replace(/^the /, "").replace(/\W+/g, "-"),
+    severity: blocks.every((block) => block.need.port === 10250) ? "error" : "critical",
+    confidence: refusal?.certainty === "certain" ? "confirmed" : "likely",
+    title: `The firewall on ${where} blocks ${listOf(ports)}`,
+    summary: sentences(
+      refusal
+        ? `On ${refusal.host.name}, a packet from ${sender} to ${describePort(need)} reaches ${describeRefusal(refusal)} before any rule accepts it.`
+        : `The firewall on ${whereOf([first])} turns away what ${sender} sends to ${describePort(need)}.`,
+      refusal?.rejects &&
+        'The sender is told "no route to host" or "connection refused", although routing is fine.',
+      `So ${unique(blocks.map(describeEffect)).join("; ")}.`,
+    ),
+    nodes,
+    subjects: unique(blocks.map((block) => portKey(block.need))),
+    evidence: [...blocks.slice(0, 5).flatMap(evidenceOf), ...lossSymptoms(snapshot).slice(0, 1)],
+    fix: {
+      steps: openPorts(
+        first,
+        where,
+        uniqueBy(openings, (port) => `${portKey(port)} ${port.from}`),
+      ),
+      verify: verifyOpen(snapshot, first),
+    },
+    explains: (check) => endsBy(check, (stop) => stopsAtPort(stop) && nodes.includes(stop.at)),
+  };
+}
+
+function verifyOpen(snapshot: Snapshot, block: Block): Fault["fix"]["verify"] {
+  const { host, need } = block;
+  const ip =
+    failedDials(snapshot).find((error) => error === need.at)?.ip ??
+    (host && addressesOf(snapshot, host)[0]);
+  if (need.protocol === "tcp" && need.port && ip !== undefined) {
+    const on = need.from === "pods" ? `a pod on ${whereOf([block])}` : "another node";
+    return {
+      on,
+      command: sh`nc -vz -w 3 ${formatIp(ip)} ${need.port}`,
+      expect: "The connection succeeds.",
+    };
+  }
+  const expect =
+    "The new rule stands before the drop, and a pod on another node reaches a pod here.";
+  return { ...listChain(block, host?.name ?? AFFECTED_NODE, "INPUT"), expect };
+}
+
+function rangeOfSenders(snapshot: Snapshot, { host, need, refusal }: Block): string {
+  if (need.from === "pods") return podRangeText(snapshot, host, refusal?.table.family);
+  const [ip] = host ? addressesOf(snapshot, host) : [];
+  const subnet =
+    host && ownAddresses(host).find((address) => address.ip === ip && address.length < bitsOf(ip));
+  return subnet ? formatNetwork(subnet) : "NODE_CIDR";
+}
+
+function evidenceOf({ host, need, refusal, logged }: Block): Citation[] {
+  const counted = refusal?.packets ? `: ${count(refusal.packets, "packet")} so far` : "";
+  return [
+    ...citeIf(refusal?.at, `${describePort(need)} on ${host?.name} ends here${counted}`),
+    ...citeIf(logged, "the host's firewall"),
+    ...citeIf(need.at, "the port is needed"),
+  ];
+}
+
+function suspect(context: RuleContext, doubtful: readonly Block[]): void {
+  const { snapshot } = context;
+  const symptoms = lossSymptoms(snapshot);
+  const [block] = doubtful;
+  if (block?.refusal && symptoms.length > 0) {
+    context.suspect({
+      weight: 0.7,
+      why: `On ${block.refusal.host.name}, ${describePort(block.need)} ends at ${describeRefusal(block.refusal)}, unless a rule that was not captured accepts it.`,
+      collect: [dumpFirewall(block.refusal.host.name)],
+      evidence: evidenceOf(block),
+    });
+  }
+  if (
+    !stillToCapture(snapshot, "firewall") &&
+    !failedDials(snapshot).some((error) => !dialledHost(snapshot, error))
+  )
+    return;
+
+  const [error] = failedDials(snapshot);
+  const bgp = currentMessages(snapshot, "calico-bgp-not-established")[0];
+  const told = reported(
+    snapshot,
+    "firewall-off-helps",
+    "cross-node-fails",
+    "node-cannot-reach-node",
+  );
+  const managed = snapshot.facts("firewall-manager").find(({ active }) => active);
+  if (!error && !bgp && told.length === 0) return;
+
+  const isTelling =
+    error?.id === "no-route-to-host" ||
+    bgp ||
+    managed ||
+    snapshot.claims("firewall-off-helps").length > 0;
+  context.suspect({
+    weight: isTelling ? 0.6 : 0.38,
+    why: error
+      ? `A client cannot connect to ${describePort({ protocol: "tcp", port: error.port })}. A firewall on that host, or a security group in front of it, does that.`
+      : "Traffic between nodes fails. A host firewall or security group may block the network plugin's port: UDP 8472 or 4789 for VXLAN, TCP 179 and IP protocol 4 for Calico.",
+    collect: [
+      dumpFirewall(
+        (error && dialledHost(snapshot, error)?.name) ?? "the node that cannot be reached",
+      ),
+    ],
+    evidence: [...citeIf(error ?? bgp), ...citeIf(managed), ...told],
+  });
+}

@@ -1,0 +1,163 @@
+import { networkPlugin } from "../../model/cluster.ts";
+import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
+import { cite, type Located, type Stated, stated } from "../../model/source.ts";
+import { familyOf } from "../../net/ip.ts";
+import { contains, formatPrefix, overlaps, type Prefix } from "../../net/prefix.ts";
+import type { Fault, Rule } from "../rule.ts";
+import { AFFECTED_NODE } from "../shared/commands.ts";
+import { citeIf } from "../shared/evidence.ts";
+import { sentences } from "../shared/words.ts";
+import { sh } from "../shell.ts";
+import { straysOn } from "./broken-paths.ts";
+import { restartPlugin } from "./plugin-fix.ts";
+import {
+  assignedRanges,
+  bridgeSubnets,
+  formatNetwork,
+  podAddressesOn,
+  podBridge,
+} from "./pod-network.ts";
+import { currentMessages, namesOf, originOf, whereOf } from "./signs.ts";
+
+/** 10.85.0.0/16 and 10.88.0.0/16: a bridge there belongs to CRI-O's or podman's own network. */
+const RUNTIME_RANGES: readonly Prefix[] = [
+  { ip: 0x0a550000, length: 16 },
+  { ip: 0x0a580000, length: 16 },
+];
+
+interface StaleBridge {
+  readonly host?: Host;
+  readonly device: string;
+  readonly held?: Stated<Prefix>;
+  readonly wanted: Stated<Prefix>;
+  /** The plugin's refusal to start a pod. */
+  readonly error?: Located;
+}
+
+export const cniBridgeStale: Rule = {
+  id: "cni-bridge-stale",
+  title: "The pod bridge has an address outside the node's pod range",
+  page: {
+    meaning:
+      "`cni0` is the pods' gateway, and gets its address when the first pod starts. It outlives `kubeadm reset` and the deletion of the Node. If the node then gets another range, new pods fail to start, and the node has no route to the range that the others send to it.",
+    established:
+      "Confirmed when no address of the bridge lies in flannel's `FLANNEL_SUBNET` or else the Node's podCIDR, or when the plugin reports that the bridge \"already has an IP address different from\" the one that it wants.",
+    wrongWhen:
+      "Calico and Cilium use neither the bridge nor, as a rule, the podCIDR. A bridge in podman's or CRI-O's default range is a matter for `cni-config-shadowed`.",
+    fix: "Drain the node and delete the bridge. The plugin makes it anew for the next pod.",
+  },
+  anchor: null,
+  needs: ["nodes", "addresses"],
+
+  check({ snapshot, report }) {
+    const stale = staleBridges(snapshot);
+    if (stale[0]) report(faultOf(snapshot, stale[0], stale));
+  },
+};
+
+export const staleBridges = derived((snapshot: Snapshot): readonly StaleBridge[] => {
+  const logged = currentMessages(snapshot, "cni-bridge-address-differs").flatMap(
+    (error): StaleBridge[] => {
+      const { prefix, device = "cni0" } = error;
+      if (!prefix) return [];
+      const owner = snapshot.hosts.find((host) =>
+        assignedRanges(snapshot, host).some(({ value }) => overlaps(value, prefix)),
+      );
+      const withBridge = snapshot.hosts.filter(podBridge);
+      const host =
+        owner ?? originOf(snapshot, error) ?? (withBridge.length === 1 ? withBridge[0] : undefined);
+
+      const held = (host ? bridgeSubnets(host) : []).filter(
+        ({ value }) => familyOf(value.ip) === familyOf(prefix.ip),
+      );
+      const isRepaired = held.some(
+        ({ value }) => value.ip === prefix.ip && value.length === prefix.length,
+      );
+      return isRepaired
+        ? []
+        : [{ host, device, held: held[0], wanted: stated(error, prefix), error }];
+    },
+  );
+  return [...logged, ...snapshot.hosts.flatMap((host) => staleOn(snapshot, host))];
+});
+
+function staleOn(snapshot: Snapshot, host: Host): StaleBridge[] {
+  const device = podBridge(host)?.value;
+  const assigned = assignedRanges(snapshot, host);
+  const configured = host.facts("cni-config").flatMap(({ subnets }) => subnets ?? []);
+  if (!device || device === "weave") return [];
+
+  return assigned.flatMap((wanted) => {
+    const subnets = bridgeSubnets(host).filter(
+      ({ value }) => familyOf(value.ip) === familyOf(wanted.value.ip),
+    );
+    const fitting = [...assigned, ...configured].map(({ value }) => value).concat(RUNTIME_RANGES);
+    const [held] = subnets;
+    if (!held || subnets.some(({ value }) => fitting.some((range) => contains(range, value.ip))))
+      return [];
+
+    // A plain bridge plugin has a range of its own, and need not heed the podCIDR.
+    const servesPods = podAddressesOn(snapshot, host).some(({ value }) =>
+      contains(held.value, value),
+    );
+    return servesPods && !networkPlugin(snapshot) ? [] : [{ host, device, held, wanted }];
+  });
+}
+
+function faultOf(snapshot: Snapshot, first: StaleBridge, stale: readonly StaleBridge[]): Fault {
+  const { device, held, wanted } = first;
+  const nodes = namesOf(stale);
+  const node = first.host?.named ? first.host.name : "NODE";
+  const address = held ? formatPrefix(held.value) : "an old address";
+  const range = formatNetwork(wanted.value);
+
+  return {
+    anchor: null,
+    severity: "critical",
+    confidence: "confirmed",
+    title: `${device} on ${whereOf(stale)} is outside the node's pod range: it has ${address}, not an address in ${range}`,
+    summary: sentences(
+      `The pods of ${whereOf([first])} belong in ${range}, but their gateway ${device} still has ${address}, as happens when a node is reset or rejoined without a reboot.`,
+      "The plugin refuses to start new pods on that bridge, and those that are there cannot exchange traffic with other nodes.",
+    ),
+    nodes,
+    subjects: stale.flatMap((each) => [
+      each.device,
+      ...[each.held, each.wanted].flatMap((at) => (at ? [formatPrefix(at.value)] : [])),
+    ]),
+    evidence: stale
+      .slice(0, 6)
+      .flatMap((each) => [
+        ...citeIf(each.held, `what ${each.device} has on ${whereOf([each])}`),
+        cite(
+          each.wanted,
+          each.error ? "the plugin refuses to start a pod" : "the range that the node was given",
+        ),
+      ]),
+    fix: {
+      steps: [
+        {
+          text: `Drain ${whereOf(stale)}, one at a time.`,
+          command: sh`kubectl drain ${node} --ignore-daemonsets --delete-emptydir-data`,
+          disruptive: true,
+        },
+        {
+          text: "On the node, delete the bridge. The next pod makes it anew, with the right address.",
+          command: sh`ip link delete ${device}`,
+          disruptive: true,
+        },
+        restartPlugin(snapshot, "so that it writes the node's range afresh", node),
+        {
+          text: "Let pods back, and delete any that stayed on the node.",
+          command: sh`kubectl uncordon ${node}`,
+        },
+      ],
+      verify: {
+        on: nodes[0] ?? AFFECTED_NODE,
+        command: sh`ip addr show ${device}`,
+        expect: `Its address lies in ${range}.`,
+      },
+    },
+    explains: (check) => straysOn(check, nodes),
+  };
+}

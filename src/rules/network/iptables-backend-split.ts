@@ -1,0 +1,220 @@
+import type { FirewallBackend, FirewallTable } from "../../model/firewall.ts";
+import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
+import { type Citation, cite, type Located } from "../../model/source.ts";
+import type { Fault, FixStep, Rule, RuleContext } from "../rule.ts";
+import { AFFECTED_NODE } from "../shared/commands.ts";
+import { sentences } from "../shared/words.ts";
+import { sh } from "../shell.ts";
+import { endsBy } from "./broken-paths.ts";
+import { describeRefusal, type Refusal } from "./firewall-probe.ts";
+import { forwardRefusals } from "./forward-refusals.ts";
+import { settingsOf } from "./pod-network.ts";
+import { lossSymptoms, namesOf, whereOf } from "./signs.ts";
+
+/** The kubelet's few chains are left out: alone in the other backend, they do no harm. */
+const WRITERS: readonly (readonly [string, RegExp])[] = [
+  ["kube-proxy", /^KUBE-(SERVICES|FORWARD|NODEPORTS|SVC-)/],
+  ["Calico", /^cali-/],
+  ["flannel", /^FLANNEL-/],
+  ["Cilium", /^CILIUM_/],
+  ["kube-router", /^KUBE-ROUTER-/],
+  ["Weave", /^WEAVE/],
+];
+
+interface Writing {
+  readonly writer: string;
+  readonly backend: FirewallBackend;
+  readonly at: Located;
+}
+
+interface Split {
+  readonly host: Host;
+  readonly main: Writing;
+  /** What the other backend holds: a drop, or more of the cluster's rules. */
+  readonly other: Writing | Refusal;
+}
+
+export const iptablesBackendSplit: Rule = {
+  id: "iptables-backend-split",
+  title: "Rules are split between iptables-legacy and iptables-nft",
+  page: {
+    meaning:
+      "The kernel has two iptables backends, and each `iptables` command shows only one. A packet has to pass both: an `ACCEPT` in one does not lift a `DROP` in the other, and only the first to translate a connection counts. Containers bring their own `iptables`, so kube-proxy, the network plugin and Docker can each pick a different one.",
+    established:
+      "The cluster's chains are in one backend while the other drops forwarded pod traffic, or both hold chains of kube-proxy or the network plugin. Likely when Calico is told to use the backend that kube-proxy does not.",
+    wrongWhen:
+      'The warning "iptables-legacy tables present" also appears when those tables are empty. `nft list ruleset` shows the rules of iptables-nft a second time, which is no split.',
+    fix: "Have every program on the node use one backend, and reboot to empty the other.",
+  },
+  anchor: null,
+  needs: ["firewall"],
+
+  check(context) {
+    const { snapshot } = context;
+    const splits = snapshot.hosts.flatMap((host) => splitOn(snapshot, host) ?? []);
+    const first = splits.find(({ other }) => "chain" in other) ?? splits[0];
+    if (first) context.report(faultOf(snapshot, first, splits));
+    else suspect(context);
+  },
+};
+
+const writingsOn = derived((host: Host): readonly Writing[] => {
+  const tables = host
+    .facts("firewall-table")
+    .filter(({ backend }) => backend.startsWith("iptables-"));
+  return WRITERS.flatMap(([writer, pattern]) => {
+    return tables.flatMap((table) => {
+      const at = signIn(table, pattern);
+      return at ? [{ writer, backend: table.backend, at }] : [];
+    });
+  });
+});
+
+/** Only a chain that a built-in one leads to has any effect. */
+function signIn(table: FirewallTable, pattern: RegExp): Located | undefined {
+  for (const chain of table.baseChains()) {
+    const index = chain.rules.findIndex(({ actions }) => {
+      return actions.some((action) => "chain" in action && pattern.test(action.chain));
+    });
+    if (index >= 0) return chain.locate(index);
+  }
+  if (table.whole) return undefined;
+  for (const chain of table.chains()) if (pattern.test(chain.name)) return chain;
+  return undefined;
+}
+
+/** Whether a drop lies in one iptables backend and the cluster's rules only in the other. */
+export function isInOtherBackend({ host, table }: Refusal): boolean {
+  const writings = writingsOn(host);
+  const isApart = writings.length > 0 && writings.every(({ backend }) => backend !== table.backend);
+  return isApart && table.backend.startsWith("iptables-");
+}
+
+function splitOn(snapshot: Snapshot, host: Host): Split | undefined {
+  const writings = writingsOn(host);
+  const [main] = writings;
+  if (!main) return undefined;
+
+  const refusal = forwardRefusals(snapshot).find(
+    (each) => each.host === host && isInOtherBackend(each),
+  );
+  const counts = refusal && (refusal.certainty !== "possible" || lossSymptoms(snapshot).length > 0);
+  const other =
+    (counts ? refusal : undefined) ?? writings.find(({ backend }) => backend !== main.backend);
+  if (other) return { host, main, other };
+
+  const forced = settingsOf(snapshot, "calico", "FELIX_IPTABLESBACKEND")[0];
+  const backend = ({ legacy: "iptables-legacy", nft: "iptables-nft" } as const)[
+    forced?.value.toLowerCase() === "nft" ? "nft" : "legacy"
+  ];
+  const isForcedApart = forced && /^(nft|legacy)$/i.test(forced.value) && backend !== main.backend;
+  const isSeen = writings.some(({ writer }) => writer === "Calico");
+  return isForcedApart && !isSeen
+    ? { host, main, other: { writer: "Calico", backend, at: forced } }
+    : undefined;
+}
+
+function backendOf(other: Split["other"]): FirewallBackend {
+  return "chain" in other ? other.table.backend : other.backend;
+}
+
+function faultOf(snapshot: Snapshot, first: Split, splits: readonly Split[]): Fault {
+  const { host, main, other } = first;
+  const drop = "chain" in other ? other : undefined;
+  const nodes = namesOf(splits);
+  const symptoms = lossSymptoms(snapshot);
+  const isSeen = drop ? drop.certainty === "certain" : snapshot.hostOf(other.at) === host;
+
+  return {
+    anchor: null,
+    variant: drop ? "drop" : "cluster-rules",
+    severity: drop ? "critical" : symptoms.length > 0 ? "error" : "warning",
+    confidence: isSeen ? "confirmed" : "likely",
+    title: drop
+      ? `On ${whereOf(splits)}, ${backendOf(other)} drops the pod traffic that ${main.backend} accepts`
+      : `On ${whereOf(splits)}, the cluster's rules are split between iptables-legacy and iptables-nft`,
+    summary: sentences(
+      `On ${host.name}, ${main.writer} has its rules in ${main.backend}.`,
+      "chain" in other
+        ? `In ${backendOf(other)}, which has none of the cluster's rules, forwarded packets end at ${describeRefusal(other)}. A packet has to pass both backends, so pods reach nothing beyond the node.`
+        : `${other.writer} has rules in ${other.backend}${other.writer === main.writer ? " too, which nothing keeps up to date" : ""}. Both backends see every packet, but an accept in one does not bind the other, and only the first to translate a connection counts.`,
+      "Each iptables command shows one backend only, so either half looks right.",
+    ),
+    nodes,
+    subjects: ["iptables-legacy", "iptables-nft"],
+    evidence: [...[first, ...splits].slice(0, 5).flatMap(evidenceOf), ...symptoms.slice(0, 1)],
+    fix: {
+      steps: stepsFor(first, whereOf(splits)),
+      verify: {
+        on: host.name,
+        command: "iptables-legacy-save | grep -c '^-A'; iptables-nft-save | grep -c '^-A'",
+        expect: "One of the two counts is 0.",
+      },
+    },
+    explains: (check) =>
+      endsBy(
+        check,
+        ({ cause, hook, at }) => cause === "firewall" && hook === "forward" && nodes.includes(at),
+      ),
+  };
+}
+
+function evidenceOf({ host, main, other }: Split): Citation[] {
+  const what = "chain" in other ? "drops pod traffic" : `holds ${other.writer}'s rules`;
+  return [
+    cite(other.at, `${backendOf(other)} on ${host.name} ${what}`),
+    cite(main.at, `${main.backend} on ${host.name} holds ${main.writer}'s rules`),
+  ];
+}
+
+function stepsFor({ main, other }: Split, where: string): FixStep[] {
+  const kind = main.backend === "iptables-legacy" ? "legacy" : "nft";
+  const patch = JSON.stringify({ spec: { iptablesBackend: kind === "nft" ? "NFT" : "Legacy" } });
+  const relief = {
+    text: `For relief until Docker or the firewall restarts, lift the policy on ${where}.`,
+    command: sh`${backendOf(other)} -P FORWARD ACCEPT`,
+  };
+  const calico = {
+    text: "Tell Calico to use the same backend as kube-proxy.",
+    command: sh`kubectl patch felixconfiguration default --type=merge -p ${patch}`,
+  };
+  return [
+    ...("chain" in other && other.byPolicy ? [relief] : []),
+    ...("writer" in other && other.writer === "Calico" ? [calico] : []),
+    {
+      text: `On ${where}, point the host's programs at ${main.backend}, where ${main.writer} writes.`,
+      command: ["iptables", "ip6tables"]
+        .map((name) => `update-alternatives --set ${name} /usr/sbin/${name}-${kind}`)
+        .join(" && "),
+    },
+    { text: `Drain and reboot ${where}, which empties ${backendOf(other)}.`, disruptive: true },
+  ];
+}
+
+function suspect(context: RuleContext): void {
+  const { snapshot } = context;
+  const symptoms = lossSymptoms(snapshot);
+  const warned = [
+    ...snapshot.facts("firewall-table").filter((table) => table.legacyTablesPresent),
+    ...snapshot.messages("iptables-legacy-present"),
+  ].find(
+    (at) =>
+      !snapshot
+        .hostOf(at)
+        ?.facts("firewall-table")
+        .some(({ backend }) => backend === "iptables-legacy"),
+  );
+  if (!warned || symptoms.length === 0) return;
+
+  context.suspect({
+    weight: 0.5,
+    why: "iptables warns that legacy tables exist too. They were not captured, and a drop there would not show in this dump.",
+    collect: [
+      {
+        on: snapshot.hostOf(warned)?.name ?? AFFECTED_NODE,
+        command: "iptables-legacy-save -c; iptables-nft-save -c",
+      },
+    ],
+    evidence: [cite(warned), ...symptoms.slice(0, 1)],
+  });
+}

@@ -1,0 +1,160 @@
+import { nodeAddresses } from "../../model/addresses.ts";
+import { networkPlugin } from "../../model/cluster.ts";
+import { isDefined } from "../../model/collections.ts";
+import { deviceRole } from "../../model/devices.ts";
+import type { Link } from "../../model/host-facts.ts";
+import type { Host, Snapshot } from "../../model/snapshot.ts";
+import type { Located } from "../../model/source.ts";
+import { parseIp } from "../../net/ip.ts";
+import { isPodAddress, podBridge, settingsOf } from "./pod-network.ts";
+import { originOf } from "./signs.ts";
+import { expectedOverlays, type Overlay } from "./tunnels.ts";
+
+export interface Size {
+  readonly name: string;
+  readonly mtu: number;
+  readonly at: Located;
+  /** It is only configured, and no device was seen to have it. */
+  readonly configured?: boolean;
+}
+
+/** Something that sends packets larger than what has to carry them. */
+export interface Excess {
+  readonly host: Host;
+  readonly sender: Size;
+  readonly carrier: Size;
+  /** Set when the packets are wrapped between the two. */
+  readonly overlay?: Overlay;
+  /** The carrier is on this other node. */
+  readonly peer?: Host;
+}
+
+export function fittingMtu({ carrier, overlay }: Excess): number {
+  return carrier.mtu - (overlay?.overhead ?? 0);
+}
+
+function sizeOf(link: Link | undefined): Size | undefined {
+  return link?.mtu ? { name: link.name, mtu: link.mtu, at: link } : undefined;
+}
+
+function largest(sizes: readonly (Size | undefined)[]): Size | undefined {
+  return sizes.filter(isDefined).sort((a, b) => b.mtu - a.mtu)[0];
+}
+
+/** The card under the pod network. Where that is unknown, the largest, so that none is accused. */
+function underlayOf(snapshot: Snapshot, host: Host, overlay?: Overlay): Size | undefined {
+  const tunnel = overlay && host.link(overlay.device)?.tunnel;
+  const announced = host.node?.annotations?.get("flannel.alpha.coreos.com/public-ip")?.value;
+  const ends = [
+    tunnel?.local,
+    parseIp(announced ?? ""),
+    ...nodeAddresses(snapshot, host).map(({ value }) => value),
+  ];
+  const cards = host
+    .facts("link")
+    .filter(({ name, up }) => up !== false && ["uplink", "vpn"].includes(deviceRole(host, name)));
+  const holders = ends.flatMap((ip) =>
+    host
+      .facts("address")
+      .filter((address) => address.ip === ip)
+      .map(({ device }) => device),
+  );
+  const gateways = host.facts("route").filter(({ to, nextHops }) => {
+    return nextHops[0]?.via !== undefined && isPodAddress(snapshot, to.ip) && to.length > 0;
+  });
+
+  const named = [
+    tunnel?.device,
+    ...[
+      ...settingsOf(host, "k3s", "flannel-iface"),
+      ...settingsOf(snapshot, "flannel", "iface"),
+    ].map(({ value }) => value),
+    ...(overlay ? [] : gateways.map(({ nextHops }) => nextHops[0]?.device)),
+    ...holders,
+  ];
+  const known = named.map((name) => cards.find((card) => card.name === name)).find(isDefined);
+  const allAreShown = host.listing("links") !== undefined || cards.length === 1;
+  return sizeOf(known) ?? (allAreShown ? largest(cards.map(sizeOf)) : undefined);
+}
+
+function podSizeOf(snapshot: Snapshot, host: Host): Size | undefined {
+  const bridge = podBridge(host)?.value;
+  const devices = host.facts("link").filter(({ name, master, carrier }) => {
+    const isRouted =
+      master === undefined && deviceRole(host, name) === "pod" && !name.startsWith("veth");
+    // An empty bridge falls back to 1500.
+    return (
+      isRouted ||
+      (bridge !== undefined && (master === bridge || (name === bridge && carrier !== false)))
+    );
+  });
+  const inPods = snapshot.facts("link").filter((link) => {
+    return (
+      link.source.inPod &&
+      link.name === "eth0" &&
+      link.parent &&
+      (originOf(snapshot, link) ?? host) === host
+    );
+  });
+  const seen = largest([
+    ...devices.map(sizeOf),
+    ...inPods.map((link) => sizeOf({ ...link, name: "a pod's eth0" })),
+  ]);
+  return seen ?? largest(configuredSizes(snapshot, host));
+}
+
+export function configuredSizes(snapshot: Snapshot, host: Host): Size[] {
+  const settings = [
+    ...host.facts("cni-config").flatMap(({ mtu }) => mtu ?? []),
+    ...settingsOf(host, "flannel", "FLANNEL_MTU"),
+    ...settingsOf(snapshot, "calico", "veth_mtu"),
+  ];
+  return settings
+    .map((at) => ({ name: "the pod network", mtu: Number(at.value), at, configured: true }))
+    .filter(({ mtu }) => mtu > 0);
+}
+
+function excessOn(snapshot: Snapshot, host: Host): Excess[] {
+  const pods = podSizeOf(snapshot, host);
+  // Cilium gives its devices the card's MTU, and takes the overhead off in the pods' routes.
+  const isCilium = networkPlugin(snapshot)?.value === "cilium";
+  const overlays = isCilium ? [] : expectedOverlays(snapshot, host);
+
+  const pairs = overlays.flatMap((overlay) => {
+    const tunnel = sizeOf(host.link(overlay.device));
+    const underlay = underlayOf(snapshot, host, overlay);
+    return [
+      { sender: tunnel, carrier: underlay, overlay },
+      { sender: pods, carrier: tunnel },
+      { sender: pods, carrier: underlay, overlay },
+    ];
+  });
+  return (pairs.length > 0 ? pairs : [{ sender: pods, carrier: underlayOf(snapshot, host) }])
+    .flatMap(({ sender, carrier, ...rest }) =>
+      sender && carrier ? [{ host, sender, carrier, ...rest }] : [],
+    )
+    .filter((excess) => excess.sender.mtu > fittingMtu(excess));
+}
+
+/** Each node can be right in itself, while one sends more than another's card takes in. */
+function excessBetween(snapshot: Snapshot, nodes: readonly Host[]): Excess[] {
+  const ends = nodes.flatMap((host) => {
+    const [overlay] = expectedOverlays(snapshot, host);
+    const sender = overlay && sizeOf(host.link(overlay.device));
+    const carrier = overlay && underlayOf(snapshot, host, overlay);
+    return sender && carrier && !overlay.device.startsWith("cilium")
+      ? [{ host, overlay, sender, carrier }]
+      : [];
+  });
+  const narrowest = ends.toSorted((a, b) => a.carrier.mtu - b.carrier.mtu)[0];
+  if (!narrowest) return [];
+  return ends
+    .map((end) => ({ ...end, carrier: narrowest.carrier, peer: narrowest.host }))
+    .filter((excess) => excess.sender.mtu > fittingMtu(excess));
+}
+
+export function findExcess(snapshot: Snapshot): Excess[] {
+  const nodes = snapshot.hosts.filter(({ isNode }) => isNode);
+  const within = nodes.flatMap((host) => excessOn(snapshot, host));
+  return within.length > 0 ? within : excessBetween(snapshot, nodes);
+}

@@ -1,0 +1,312 @@
+import { hostsAt, nodeAddresses, ownAddresses } from "../../model/addresses.ts";
+import { installer } from "../../model/cluster.ts";
+import { groupBy, unique, uniqueBy } from "../../model/collections.ts";
+import { deviceRole, roleByName } from "../../model/devices.ts";
+import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
+import { cite, type Located } from "../../model/source.ts";
+import { formatIp, type Ip } from "../../net/ip.ts";
+import { parsePrefix } from "../../net/prefix.ts";
+import type { Fault, FixStep, Rule, RuleContext } from "../rule.ts";
+import { AFFECTED_NODE, withKubectl } from "../shared/commands.ts";
+import { citeIf, reported } from "../shared/evidence.ts";
+import { sentences } from "../shared/words.ts";
+import { sh } from "../shell.ts";
+import { straysOn } from "./broken-paths.ts";
+import { flannelIsBuiltIn, restartPlugin } from "./plugin-fix.ts";
+import {
+  currentMessages,
+  lossSymptoms,
+  namesOf,
+  originOf,
+  stillToCapture,
+  whereOf,
+} from "./signs.ts";
+import { overlaysOn } from "./tunnels.ts";
+
+/** 10.0.2.15, which VirtualBox and QEMU give to the NAT card of every machine. */
+const NAT_ADDRESS = 0x0a00020f;
+const FLANNEL = "flannel.alpha.coreos.com/public-ip";
+const ANNOTATIONS = [
+  FLANNEL,
+  `${FLANNEL}v6`,
+  "projectcalico.org/IPv4Address",
+  "projectcalico.org/IPv6Address",
+];
+const SHOW_ANNOTATIONS =
+  "kubectl describe nodes | grep -E '^Name:|InternalIP|public-ip|IPv4Address'";
+
+/** The address at which a node's plugin tells the others to reach it. */
+interface TunnelEnd {
+  readonly host?: Host;
+  readonly plugin: "flannel" | "Calico";
+  readonly ip: Ip;
+  readonly device?: string;
+  readonly at: Located;
+}
+
+interface WrongEnd extends TunnelEnd {
+  readonly why: "shared" | "nat" | "bridge";
+}
+
+export const overlayWrongInterface: Rule = {
+  id: "overlay-wrong-interface",
+  title: "The pod network uses the wrong interface or address",
+  page: {
+    meaning:
+      "flannel takes the interface of the default route, and Calico the first that it finds. On a machine with several, that can be a NAT card whose address every machine shares, or a Docker bridge. The other nodes then send this node's pod traffic to an address that does not lead to it.",
+    established:
+      "The address comes from the Node's annotations, the tunnel device or the plugin's log. Confirmed when several nodes have it, or when it lies on a container bridge. Likely when it is a hypervisor's NAT address in a cluster of several nodes.",
+    wrongWhen:
+      "A separate network for pod traffic is fine, and so is a NAT card that the plugin does not use. An address set with `public-ip-overwrite` is taken as meant.",
+    fix: "Name the interface: `--iface` for flannel, `flannel-iface` for k3s, the autodetection method for Calico.",
+  },
+  anchor: null,
+  needs: ["nodes", "addresses"],
+
+  check(context) {
+    const wrong = wrongTunnelEnds(context.snapshot);
+    if (wrong[0]) context.report(faultOf(context.snapshot, wrong[0], wrong));
+    else suspect(context);
+  },
+};
+
+const tunnelEnds = derived((snapshot: Snapshot): readonly TunnelEnd[] => {
+  const captured = snapshot.hosts.flatMap(endsOn);
+  const known = new Set(captured.map(({ host }) => host));
+  const logged = (["flannel-interface", "calico-address-detected"] as const).flatMap((id) => {
+    // A plugin logs its choice once, at its start, so the line is old and still true.
+    const latest = uniqueBy(
+      snapshot.messages(id).toReversed(),
+      ({ source, ip }) => `${source.path}:${source.line} ${typeof ip}`,
+    );
+    return latest.flatMap((at): TunnelEnd[] => {
+      const host = originOf(snapshot, at);
+      const plugin = id === "flannel-interface" ? "flannel" : "Calico";
+      return at.ip === undefined || known.has(host)
+        ? []
+        : [{ host, plugin, ip: at.ip, device: at.device, at }];
+    });
+  });
+  return [...captured, ...logged];
+});
+
+function endsOn(host: Host): TunnelEnd[] {
+  const annotations = host.node?.annotations;
+  if (annotations?.has(`${FLANNEL}-overwrite`)) return [];
+
+  const annotated = ANNOTATIONS.flatMap((key): TunnelEnd[] => {
+    const at = annotations?.get(key);
+    const ip = at && parsePrefix(at.value)?.ip;
+    return at && ip
+      ? [{ host, plugin: key.startsWith("flannel") ? "flannel" : "Calico", ip, at }]
+      : [];
+  });
+  const onDevices = overlaysOn(host).flatMap(({ device, at }): TunnelEnd[] => {
+    const tunnel = host.link(device)?.tunnel;
+    const plugin = device.startsWith("flannel") ? "flannel" : "Calico";
+    return tunnel?.local && !device.startsWith("tun-")
+      ? [{ host, plugin, ip: tunnel.local, device: tunnel.device, at }]
+      : [];
+  });
+
+  // Canal has both plugins' annotations, and only flannel's carries traffic.
+  const ends = annotated.length > 0 ? annotated : onDevices;
+  const used = ends.some(({ plugin }) => plugin === "flannel")
+    ? ends.filter(({ plugin }) => plugin === "flannel")
+    : ends;
+  return used.map((end) => ({ ...end, device: end.device ?? deviceWith(host, end.ip) }));
+}
+
+function deviceWith(host: Host, ip: Ip): string | undefined {
+  const holders = host
+    .facts("address")
+    .filter((address) => address.ip === ip && deviceRole(host, address.device) !== "service");
+  const route = host.facts("route").find(({ preferredSource }) => preferredSource === ip);
+  return holders[0]?.device ?? route?.nextHops[0]?.device;
+}
+
+export const wrongTunnelEnds = derived((snapshot: Snapshot): readonly WrongEnd[] => {
+  const hasPeers = snapshot.hosts.filter(({ isNode, named }) => isNode && named).length > 1;
+  const matters =
+    hasPeers ||
+    reported(snapshot, "cross-node-fails").length > 0 ||
+    snapshot.messages("calico-bgp-not-established").length > 0;
+
+  const judged = [...groupBy(tunnelEnds(snapshot), ({ ip }) => ip)].flatMap(([ip, ends]) => {
+    const users = unique(
+      ends.map(({ host, at }) => (host?.named ? host.name : at.source.pod)).filter(Boolean),
+    );
+    const isBehindOneNat = ends.every(({ host }) =>
+      host?.node?.externalIps?.some(({ value }) => value === ip),
+    );
+    return ends.flatMap((end): WrongEnd[] => {
+      if (matters && roleByName(end.device ?? "") === "container-bridge")
+        return [{ ...end, why: "bridge" }];
+      if (users.length > 1 && !isBehindOneNat) return [{ ...end, why: "shared" }];
+      return ip === NAT_ADDRESS && matters && !isOnlyAddress(snapshot, end)
+        ? [{ ...end, why: "nat" }]
+        : [];
+    });
+  });
+  const refused = currentMessages(snapshot, "calico-address-in-use").flatMap((at): WrongEnd[] => {
+    // A node that was renamed meets its own old record, which is another fault.
+    const isCopied =
+      at.ip !== undefined &&
+      (at.ip === NAT_ADDRESS || isDockerGateway(at.ip) || hostsAt(snapshot, at.ip).length > 1);
+    return isCopied
+      ? [{ host: originOf(snapshot, at), plugin: "Calico", ip: at.ip, at, why: "shared" }]
+      : [];
+  });
+  return [...judged, ...refused];
+});
+
+/** On a NAT network that the machines share, one of them has 10.0.2.15 and the others differ. */
+function isOnlyAddress(snapshot: Snapshot, { ip }: TunnelEnd): boolean {
+  const others = snapshot.hosts
+    .flatMap((host) => nodeAddresses(snapshot, host))
+    .filter(({ value }) => value !== ip);
+  return others.some(({ value }) => typeof value === "number" && value >>> 8 === NAT_ADDRESS >>> 8);
+}
+
+/** 172.17.0.1 to 172.31.0.1. */
+function isDockerGateway(ip: Ip): boolean {
+  return typeof ip === "number" && ip >>> 20 === 0xac1 && (ip & 0xffff) === 1 && ip !== 0xac100001;
+}
+
+function betterAddress(
+  snapshot: Snapshot,
+  { host, ip }: TunnelEnd,
+): { ip: Ip; device?: string; at: Located } | undefined {
+  if (!host) return undefined;
+  const candidates = [
+    ...nodeAddresses(snapshot, host).map((at) => ({ ip: at.value, at })),
+    ...ownAddresses(host).map((at) => ({ ip: at.ip, at })),
+  ];
+  const better = candidates.find((each) => each.ip !== ip && typeof each.ip === typeof ip);
+  return better && { ...better, device: deviceWith(host, better.ip) };
+}
+
+function faultOf(snapshot: Snapshot, first: WrongEnd, wrong: readonly WrongEnd[]): Fault {
+  const { plugin, why } = first;
+  const nodes = namesOf(wrong);
+  const address = formatIp(first.ip);
+  const device = wrong.find((end) => end.ip === first.ip && end.device)?.device;
+  const options = wrong.flatMap((end) => betterAddress(snapshot, end) ?? []);
+  const better = options.find((option) => option.device) ?? options[0];
+  const reason = {
+    shared:
+      "Several nodes have that same address, so what one of them sends to another never leaves it.",
+    nat: "That is the hypervisor's NAT card, which other machines cannot reach.",
+    bridge: "That is a container bridge, which exists only inside the machine.",
+  }[why];
+
+  return {
+    anchor: null,
+    variant: why === "bridge" ? "container-bridge" : "shared-address",
+    severity: "critical",
+    confidence: why === "nat" ? "likely" : "confirmed",
+    title: `${plugin} on ${whereOf(wrong)} uses ${address}, at which other nodes cannot reach it`,
+    summary: sentences(
+      `${plugin} chose ${address}${device ? ` on ${device}` : ""} as the address for pod traffic between nodes.`,
+      reason,
+      "Pods reach only the pods on their own node.",
+      better &&
+        `The nodes know each other by addresses such as ${formatIp(better.ip)}${better.device ? ` on ${better.device}` : ""}.`,
+    ),
+    nodes,
+    subjects: unique(
+      wrong.flatMap((end) => [formatIp(end.ip), ...(end.device ? [end.device] : [])]),
+    ),
+    evidence: [
+      ...wrong
+        .slice(0, 8)
+        .map((end) => cite(end.at, `the address that ${whereOf([end])} announces`)),
+      ...citeIf(better?.at, "an address that other nodes can reach"),
+    ],
+    fix: {
+      steps: chooseInterface(snapshot, plugin, better?.device ?? "INTERFACE"),
+      verify: {
+        ...withKubectl(SHOW_ANNOTATIONS),
+        expect: "Each node announces an address of its own, on the network that the nodes share.",
+      },
+    },
+    explains: (check) => check.class !== "node-to-apiserver" && straysOn(check, nodes),
+  };
+}
+
+function chooseInterface(
+  snapshot: Snapshot,
+  plugin: TunnelEnd["plugin"],
+  device: string,
+): FixStep[] {
+  if (plugin === "Calico") {
+    const method = device === "INTERFACE" ? "kubernetes-internal-ip" : `interface=${device}`;
+    return [
+      {
+        text: "Tell Calico which address to take. Under the operator, set spec.calicoNetwork.nodeAddressAutodetectionV4 in the Installation instead.",
+        command: sh`kubectl -n kube-system set env daemonset/calico-node ${`IP_AUTODETECTION_METHOD=${method}`}`,
+        disruptive: true,
+      },
+    ];
+  }
+  const restart = restartPlugin(snapshot, "so that it announces the new address");
+  if (flannelIsBuiltIn(snapshot)) {
+    return [
+      {
+        text: "On each node, name the interface in /etc/rancher/k3s/config.yaml.",
+        snippet: `flannel-iface: ${device}`,
+      },
+      restart,
+    ];
+  }
+  if (installer(snapshot)?.value === "rke2") {
+    return [
+      {
+        text: "Name the interface in the values of a HelmChartConfig for rke2-canal.",
+        snippet: `flannel:\n  iface: ${device}`,
+      },
+      restart,
+    ];
+  }
+  return [
+    {
+      text: "Add the interface that the nodes share to the args of the kube-flannel container.",
+      snippet: `- --iface=${device}`,
+    },
+    restart,
+  ];
+}
+
+function suspect(context: RuleContext): void {
+  const { snapshot } = context;
+  const symptoms = reported(snapshot, "cross-node-fails", "only-on-pod-node");
+  const bgp = currentMessages(snapshot, "calico-bgp-not-established")[0];
+  const inUse = currentMessages(snapshot, "calico-address-in-use")[0];
+  const ends = tunnelEnds(snapshot);
+  const apart = ends.find(
+    ({ host, ip }) =>
+      host?.node?.internalIps?.length &&
+      !nodeAddresses(snapshot, host).some(({ value }) => value === ip),
+  );
+  const hasSymptom = bgp !== undefined || lossSymptoms(snapshot).length > 0;
+  const odd =
+    inUse ??
+    (hasSymptom ? apart?.at : undefined) ??
+    (bgp?.ip !== undefined && isDockerGateway(bgp.ip) ? bgp : undefined);
+  const isOpen =
+    ends.length === 0 && stillToCapture(snapshot, "addresses") && (symptoms.length > 0 || bgp);
+  if (!odd && !isOpen) return;
+
+  const hasNatCard = hostsAt(snapshot, NAT_ADDRESS).length > 0;
+  context.suspect({
+    weight: odd || hasNatCard ? 0.65 : bgp ? 0.5 : 0.34,
+    why: odd
+      ? "The network plugin uses an address that is not the node's own InternalIP. Other nodes may be unable to reach it."
+      : "Pod traffic between nodes fails. On machines with several interfaces, the network plugin often picks the wrong one.",
+    collect: [
+      withKubectl(SHOW_ANNOTATIONS),
+      { on: AFFECTED_NODE, command: "ip -d addr; ip route" },
+    ],
+    evidence: [...citeIf(odd ?? bgp), ...symptoms],
+  });
+}

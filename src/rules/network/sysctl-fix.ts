@@ -1,0 +1,25 @@
+import type { Fix, FixStep } from "../rule.ts";
+import { sh } from "../shell.ts";
+
+/** Files in sysctl.d are applied in order of name, so this one overrides a distribution's. */
+const FILE = "/etc/sysctl.d/99-zz-kubernetes.conf";
+
+export function setSysctls(where: string, keys: readonly string[], value: number): FixStep[] {
+  const settings = keys.map((key) => `${key}=${value}`);
+  return [
+    { text: `On ${where}, change it now.`, command: sh`sysctl -w ${settings}` },
+    {
+      text: `Keep it across reboots in ${FILE}, and remove any line in /etc/sysctl.conf that says otherwise.`,
+      snippet: keys.map((key) => `${key} = ${value}`).join("\n"),
+    },
+  ];
+}
+
+export function verifySysctls(on: string, keys: readonly string[], value: number): Fix["verify"] {
+  return { on, command: sh`sysctl ${keys}`, expect: `It prints ${value}, also after a reboot.` };
+}
+
+/** In a key, the dots of a device's name are written as slashes. */
+export function deviceKey(device: string, name: string): string {
+  return `net.ipv4.conf.${device.replaceAll(".", "/")}.${name}`;
+}
