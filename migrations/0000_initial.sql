@@ -52,6 +52,7 @@ CREATE TABLE `clusters` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `clusters_by_name` ON `clusters` (`customer`,`name`);--> statement-breakpoint
+CREATE INDEX `clusters_by_bare_name` ON `clusters` (`name`);--> statement-breakpoint
 CREATE INDEX `clusters_by_age` ON `clusters` (`created_at`,`id`);--> statement-breakpoint
 CREATE TABLE `counters` (
 	`name` text PRIMARY KEY NOT NULL,
@@ -159,6 +160,7 @@ CREATE INDEX `issues_by_rule` ON `issues` (`rule`,`active_at`);--> statement-bre
 CREATE INDEX `issues_by_signature` ON `issues` (`signature`,`active_at`);--> statement-breakpoint
 CREATE INDEX `issues_like_rule` ON `issues` (`rule`,`precedence`,`cluster_id`);--> statement-breakpoint
 CREATE INDEX `issues_like_signature` ON `issues` (`signature`,`precedence`,`cluster_id`);--> statement-breakpoint
+CREATE INDEX `issues_by_pattern` ON `issues` (`signature`,`cluster_id`,`status`,`last_seen_at`);--> statement-breakpoint
 CREATE INDEX `issues_to_wake` ON `issues` (`ignored_until`) WHERE ignored_until is not null;--> statement-breakpoint
 CREATE INDEX `issues_by_fate` ON `issues` (`fate_bundle_id`) WHERE fate_bundle_id is not null;--> statement-breakpoint
 CREATE TABLE `occurrences` (
@@ -221,19 +223,6 @@ CREATE TABLE `uploads` (
 --> statement-breakpoint
 CREATE INDEX `uploads_to_expire` ON `uploads` (`created_at`) WHERE blob_key is not null;--> statement-breakpoint
 CREATE VIRTUAL TABLE `issue_search` USING fts5(
-	terms, content = 'issues', content_rowid = 'id', detail = none, columnsize = 0,
+	terms, content = '', contentless_delete = 1, detail = none,
 	tokenize = "unicode61 tokenchars '.:_/-'"
 );
---> statement-breakpoint
-CREATE TRIGGER `issue_search_insert` AFTER INSERT ON `issues` BEGIN
-	INSERT INTO issue_search (rowid, terms) VALUES (new.id, new.terms);
-END;
---> statement-breakpoint
-CREATE TRIGGER `issue_search_delete` AFTER DELETE ON `issues` BEGIN
-	INSERT INTO issue_search (issue_search, rowid, terms) VALUES ('delete', old.id, old.terms);
-END;
---> statement-breakpoint
-CREATE TRIGGER `issue_search_update` AFTER UPDATE OF terms ON `issues` WHEN old.terms != new.terms BEGIN
-	INSERT INTO issue_search (issue_search, rowid, terms) VALUES ('delete', old.id, old.terms);
-	INSERT INTO issue_search (rowid, terms) VALUES (new.id, new.terms);
-END;

@@ -3,7 +3,7 @@ import type { Context } from "../service/context.ts";
 import { newId } from "../service/ids.ts";
 import { errorFields } from "../service/log.ts";
 import { PROBLEMS, Problem, problemOf } from "../service/problem.ts";
-import { authorize, refuseStrangersIfOpen } from "./auth.ts";
+import { authorize } from "./auth.ts";
 import type { ApiEnv, Http, Operation, Peer } from "./operation.ts";
 import { allOperations } from "./routes/index.ts";
 import type { Metrics } from "./routes/system.ts";
@@ -13,8 +13,8 @@ export interface AppOptions {
   /** Mounted at `/`, after the API. */
   readonly portal: Hono;
   peerOf(http: Http): Peer;
-  /** Throws a Problem to turn a request away before anything else sees it. */
-  gate?(http: Http): void | Promise<void>;
+  /** Sees each request first, and throws a Problem at any that a server without a token refuses. */
+  gate(http: Http): void | Promise<void>;
   readonly metrics?: Metrics;
 }
 
@@ -37,8 +37,7 @@ export function createApp(options: AppOptions): Hono<ApiEnv> {
   });
 
   app.use(async (http, next) => {
-    await options.gate?.(http);
-    await refuseStrangersIfOpen(http);
+    await options.gate(http);
     await next();
   });
 

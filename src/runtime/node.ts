@@ -3,7 +3,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { getRequestListener } from "@hono/node-server";
 import { getConnInfo } from "@hono/node-server/conninfo";
 import { createApp } from "../api/app.ts";
-import { isLoopbackHost } from "../api/auth.ts";
+import { isLoopbackHost, refuseStrangersIfOpen } from "../api/auth.ts";
 import type { Http } from "../api/operation.ts";
 import { portalRoutes } from "../portal/index.ts";
 import { isOpen } from "../service/access.ts";
@@ -117,7 +117,13 @@ async function start(
     peerBehind(config.trustedProxies, getConnInfo(http).remote.address ?? "", (name) =>
       http.req.header(name),
     );
-  const app = createApp({ context, portal: portalRoutes(), peerOf, metrics });
+  const app = createApp({
+    context,
+    portal: portalRoutes(),
+    peerOf,
+    gate: refuseStrangersIfOpen,
+    metrics,
+  });
   const { server, url } = await listen(getRequestListener(app.fetch), config.host, config.port);
   atEnd(() => server.close().closeAllConnections());
   context.baseUrl = settings.publicUrl ?? url;

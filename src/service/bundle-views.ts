@@ -1,4 +1,4 @@
-import { and, eq, inArray, sql } from "drizzle-orm";
+import { and, eq, inArray } from "drizzle-orm";
 import type { Finding, Report } from "../analysis/report.ts";
 import { readReport } from "../store/reports.ts";
 import {
@@ -175,7 +175,7 @@ export async function listBundles(
         status && eq(bundles.status, status),
         verdict && eq(bundles.verdict, verdict),
         customer ? eq(bundles.customer, customer) : undefined,
-        cluster ? sql`${bundles.clusterId} ${clustersCalled(store, cluster)}` : undefined,
+        cluster ? inArray(bundles.clusterId, clustersCalled(store, cluster, customer)) : undefined,
         ticket ? eq(bundles.ticket, ticket) : undefined,
         issue ? inArray(bundles.id, showing(issue)) : undefined,
       ),

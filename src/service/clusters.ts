@@ -1,4 +1,4 @@
-import { and, count, eq, gt, isNull, notExists, type SQL, sql } from "drizzle-orm";
+import { and, count, eq, gt, isNull, notExists, or, type SQL, sql } from "drizzle-orm";
 import type { Report } from "../analysis/report.ts";
 import {
   type Bundle,
@@ -9,6 +9,7 @@ import {
   issues,
   tokens,
 } from "../store/schema.ts";
+import { reindex } from "../store/search-index.ts";
 import { withTerms } from "../store/search-terms.ts";
 import { among, ensure, retryingRaces, type Store } from "../store/store.ts";
 import { UNRESOLVED } from "../store/vocabulary.ts";
@@ -169,10 +170,13 @@ export async function listCustomers(
   );
 }
 
-/** Matches a cluster by its id, or by its name. */
-export function clustersCalled({ db }: Store, idOrName: string): SQL {
-  const named = db.select({ id: clusters.id }).from(clusters).where(eq(clusters.name, idOrName));
-  return /^c_[0-9a-f]{20}$/.test(idOrName) ? sql`= ${idOrName}` : sql`in ${named}`;
+/** The ids of the clusters that have this id or name. */
+export function clustersCalled({ db }: Store, idOrName: string, customer?: string) {
+  const ofCustomer = customer === undefined ? undefined : eq(clusters.customer, customer);
+  return db
+    .select({ id: clusters.id })
+    .from(clusters)
+    .where(or(eq(clusters.id, idOrName), and(eq(clusters.name, idOrName), ofCustomer)));
 }
 
 export function renameCluster(
@@ -199,6 +203,7 @@ export function renameCluster(
     ledger.add(
       db.update(clusters).set({ name, customer }).where(eq(clusters.id, id)),
       db.update(issues).set({ customer, terms }).where(eq(issues.clusterId, id)),
+      ...reindex(context.store, eq(issues.clusterId, id)),
       db.update(bundleNodes).set({ customer }).where(sql`${bundleNodes.bundleId} in ${own}`),
       db.update(bundles).set({ customer }).where(eq(bundles.clusterId, id)),
     );

@@ -1,5 +1,6 @@
 import { and, eq, isNull } from "drizzle-orm";
-import { bundles, clusters, events, tokens } from "../store/schema.ts";
+import { bundles, clusters, events, issues, tokens } from "../store/schema.ts";
+import { unindex } from "../store/search-index.ts";
 import { retryingRaces } from "../store/store.ts";
 import type { Principal } from "./access.ts";
 import { getBundle, getReport, notAnalysed, unchanged } from "./bundles.ts";
@@ -100,6 +101,7 @@ export async function deleteCustomer(context: Context, customer: string): Promis
   await store.atomic([
     ...discardBlobsOf(store, theirBundles),
     db.delete(bundles).where(theirBundles),
+    unindex(store, eq(issues.customer, customer)),
     db.delete(clusters).where(theirClusters),
     db.update(tokens).set({ revokedAt: Date.now() }).where(theirTokens),
   ]);

@@ -1,4 +1,4 @@
-import { and, eq, exists, isNull, notExists, sql } from "drizzle-orm";
+import { and, eq, exists, isNull, notExists, type SQL, sql } from "drizzle-orm";
 import {
   bundles,
   type Cluster,
@@ -9,6 +9,7 @@ import {
   issues,
   occurrences,
 } from "../store/schema.ts";
+import { reindex, unindex } from "../store/search-index.ts";
 import { among, ensure, type Statement, writeRows } from "../store/store.ts";
 import type { EventKind } from "../store/vocabulary.ts";
 import type { Context } from "./context.ts";
@@ -21,6 +22,15 @@ function precedenceOf(issue: Issue): number {
   if (issue.status === "wrong") return -1;
   const resolved = issue.status === "resolved" || issue.status === "regressed";
   return resolved ? HAS_RESOLUTION + (issue.closedAt ?? 0) : issue.activeAt;
+}
+
+function indexedPart({ clusterId, terms }: Issue): string {
+  return `${clusterId} ${terms}`;
+}
+
+function forIssues(some: readonly Issue[], statements: (which: SQL) => Statement[]): Statement[] {
+  const ids = some.map((issue) => issue.id);
+  return ids.length > 0 ? statements(among(issues.id, ids)) : [];
 }
 
 /**
@@ -37,8 +47,9 @@ export class Ledger {
   readonly #closing: Statement[] = [];
   readonly #clusters = new Set<string>();
   readonly #issues = new Map<number, Issue>();
+  readonly #indexed = new Map<number, string>();
   readonly #changed = new Set<Issue>();
-  readonly #removed: number[] = [];
+  readonly #removed: Issue[] = [];
   readonly #events: (typeof events.$inferInsert)[] = [];
   readonly #deliveries: (typeof deliveries.$inferInsert)[] = [];
 
@@ -76,17 +87,25 @@ export class Ledger {
 
   /** The one copy of an issue within this change, however often it is read. */
   track(issue: Issue): Issue {
-    const tracked = this.#issues.get(issue.id) ?? issue;
-    this.#issues.set(issue.id, tracked);
-    return tracked;
+    const tracked = this.#issues.get(issue.id);
+    if (tracked) return tracked;
+
+    this.#issues.set(issue.id, issue);
+    this.#indexed.set(issue.id, indexedPart(issue));
+    return issue;
   }
 
-  change(issue: Issue, changes: Partial<Issue> = {}): void {
+  create(issue: Issue): void {
+    this.#issues.set(issue.id, issue);
+    this.#changed.add(issue);
+  }
+
+  change(issue: Issue, changes: Partial<Issue>): void {
     this.#changed.add(Object.assign(this.track(issue), changes));
   }
 
   remove(issue: Issue): void {
-    this.#removed.push(issue.id);
+    this.#removed.push(issue);
   }
 
   record(issue: Issue, kind: EventKind, text: string, bundleId?: string): void {
@@ -113,17 +132,20 @@ export class Ledger {
       ...issue,
       precedence: precedenceOf(issue),
     }));
+    const reworded = changed.filter((issue) => indexedPart(issue) !== this.#indexed.get(issue.id));
 
     await store.atomic([
       ...this.#opening,
       ...writeRows(store, issues, changed, [issues.id]),
+      ...forIssues(reworded, (which) => reindex(store, which)),
       ...this.#statements,
       ...writeRows(store, events, this.#events),
       ...writeRows(store, deliveries, this.#deliveries),
-      ...(this.#removed.length > 0
-        ? [store.db.delete(issues).where(among(issues.id, this.#removed))]
-        : []),
-      ...(changed.length > 0 ? [this.#refreshSeen(changed.map((issue) => issue.id))] : []),
+      ...forIssues(this.#removed, (which) => [
+        unindex(store, which),
+        store.db.delete(issues).where(which),
+      ]),
+      ...forIssues(changed, (which) => [this.#refreshSeen(which)]),
       ...this.#closing,
     ]);
   }
@@ -141,7 +163,7 @@ export class Ledger {
   }
 
   /** Occurrences come in any order and can be taken away, so the first and last are looked up. */
-  #refreshSeen(ids: readonly number[]): Statement {
+  #refreshSeen(which: SQL): Statement {
     const own = sql`from ${occurrences} where issue_id = issues.id`;
     const lastSeenAt = sql`(select max(captured_at) ${own})`;
     const regressionWithdrawn = sql`status = 'regressed' and coalesce(${lastSeenAt}, 0) <= closed_at`;
@@ -154,6 +176,6 @@ export class Ledger {
         lastBundleId: sql`(select bundle_id ${own} order by captured_at desc limit 1)`,
         status: sql`iif(${regressionWithdrawn}, 'resolved', status)`,
       })
-      .where(among(issues.id, ids));
+      .where(which);
   }
 }

@@ -12,6 +12,7 @@ import { blobReader, type RangeReader, readAll } from "./material.ts";
 export interface PackedFile {
   readonly path: string;
   readonly modifiedAt?: number;
+  readonly isAlone: boolean;
   readonly blocks: readonly Block[];
 }
 
@@ -25,7 +26,6 @@ interface Block {
 }
 
 const BLOCK_CHARACTERS = 512 * 1024;
-const HEAD_BYTES = 64 * 1024;
 const NEWLINE = 10;
 
 export async function writePack(
@@ -39,15 +39,18 @@ export async function writePack(
 
   async function* content(): AsyncGenerator<Uint8Array> {
     const index: PackedFile[] = [];
-    for await (const { path, modifiedAt, bytes } of walkFiles(inputs, options)) {
+    for await (const { path, modifiedAt, isAlone, head, bytes } of walkFiles(inputs, options)) {
+      if (!isAlone && !isWorthReading(path, head)) continue;
+
+      // An empty file is listed too: it shows that a command printed nothing.
       const blocks: Block[] = [];
-      for await (const { text, lines } of redactedBlocks(path, bytes)) {
+      for await (const { text, lines } of redactedBlocks(bytes)) {
         const packed = gzipSync(text, { level: 3 });
         blocks.push({ start: size, end: size + packed.length, lines, bytes: text.length });
         size += packed.length;
         yield packed;
       }
-      if (blocks.length > 0) index.push({ path, modifiedAt, blocks });
+      index.push({ path, modifiedAt, isAlone, blocks });
     }
 
     const packedIndex = gzipSync(JSON.stringify(index));
@@ -61,30 +64,19 @@ export async function writePack(
 }
 
 async function* redactedBlocks(
-  path: string,
   bytes: AsyncIterable<Uint8Array>,
 ): AsyncGenerator<{ text: Buffer; lines: number }> {
   let lastByte = NEWLINE;
-  async function* ifWorthReading(): AsyncGenerator<Uint8Array> {
-    let head: Uint8Array | undefined = new Uint8Array();
+  async function* watched(): AsyncGenerator<Uint8Array> {
     for await (const chunk of bytes) {
       lastByte = chunk.at(-1) ?? lastByte;
-      if (!head) {
-        yield chunk;
-        continue;
-      }
-      head = Buffer.concat([head, chunk]);
-      if (head.length < HEAD_BYTES) continue;
-      if (!isWorthReading(path, head)) return;
-      yield head;
-      head = undefined;
+      yield chunk;
     }
-    if (head && isWorthReading(path, head)) yield head;
   }
 
   let lines: string[] = [];
   let characters = 0;
-  for await (const batch of redactedLines(ifWorthReading())) {
+  for await (const batch of redactedLines(watched())) {
     for (const line of batch) {
       if (characters >= BLOCK_CHARACTERS) {
         yield { text: Buffer.from(`${lines.join("\n")}\n`), lines: lines.length };
@@ -149,7 +141,8 @@ export async function packInputs(blobs: BlobStore, pack: PackLocation): Promise<
     const size = file.blocks.reduce((sum, block) => sum + block.bytes, 0);
     return {
       name: file.path,
-      modifiedAt: file.modifiedAt,
+      archivedAt: file.modifiedAt,
+      alone: file.isAlone,
       size,
       async *open(range = { start: 0, end: size }) {
         for await (const { text, before } of blocksWithin(read, file, "bytes", range)) {

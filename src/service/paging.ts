@@ -25,13 +25,18 @@ export function readCursor(cursor: string, length: number): Position {
   throw new Problem("invalid-request", "cursor: pass the `next` of the page before, unchanged.");
 }
 
+/** The drivers bind every number as a float, which the search index cannot seek to. */
+function bound(value: string | number): SQL {
+  return typeof value === "number" ? sql`cast(${value} as integer)` : sql`${value}`;
+}
+
 /** Newest first, from a position in an index and not by offset, so every page costs the same. */
 export function newestFirst(
   { cursor, limit }: PageRequest,
   ...columns: SQLWrapper[]
 ): { after: SQL | undefined; order: SQL[]; rows: number } {
   const list = (items: SQLWrapper[]) => sql.join(items, sql`, `);
-  const position = cursor && readCursor(cursor, columns.length).map((value) => sql`${value}`);
+  const position = cursor && readCursor(cursor, columns.length).map(bound);
 
   return {
     after: position ? sql`(${list(columns)}) < (${list(position)})` : undefined,

@@ -112,7 +112,7 @@ export function openIssue(ledger: Ledger, id: number, sighting: Sighting, filed:
     precedence: 0,
   };
 
-  ledger.change(issue);
+  ledger.create(issue);
   ledger.record(issue, "opened", `First seen in ${bundle.name}`, bundle.id);
   return issue;
 }

@@ -13,7 +13,6 @@ import type { Severity } from "../rules/rule.ts";
 import { BUNDLE_STATUSES, EVENT_KINDS, ISSUE_STATUSES, SCOPES } from "./vocabulary.ts";
 
 // Times are milliseconds since the epoch. A customer of "" is none, which keeps names unique.
-// The search index and its triggers cannot be declared here, so they stand in the migration alone.
 
 const cascade = { onDelete: "cascade" } as const;
 
@@ -29,6 +28,7 @@ export const clusters = sqliteTable(
   },
   (table) => [
     uniqueIndex("clusters_by_name").on(table.customer, table.name),
+    index("clusters_by_bare_name").on(table.name),
     index("clusters_by_age").on(table.createdAt, table.id),
   ],
 );
@@ -210,6 +210,7 @@ export const issues = sqliteTable(
     index("issues_by_signature").on(table.signature, table.activeAt),
     index("issues_like_rule").on(table.rule, table.precedence, table.clusterId),
     index("issues_like_signature").on(table.signature, table.precedence, table.clusterId),
+    index("issues_by_pattern").on(table.signature, table.clusterId, table.status, table.lastSeenAt),
     index("issues_to_wake").on(table.ignoredUntil).where(sql`ignored_until is not null`),
     index("issues_by_fate").on(table.fateBundleId).where(sql`fate_bundle_id is not null`),
   ],

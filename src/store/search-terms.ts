@@ -16,7 +16,7 @@ function trimmed(word: string): string {
   return word.slice(start, end);
 }
 
-function compoundsOf(text: string): string[] {
+export function searchWords(text: string): string[] {
   return (text.toLowerCase().match(COMPOUND) ?? [])
     .map((word) => {
       const ip = parseIp(word) ?? parseIp(trimmed(word));
@@ -47,15 +47,9 @@ function* termsWithin(compound: string): Generator<string> {
 /** Adds texts to an issue's terms. The newest stay if there are too many. */
 export function withTerms(terms: string, texts: readonly (string | null | undefined)[]): string {
   const all = new Set(terms.split(" "));
-  for (const compound of texts.flatMap((text) => compoundsOf(text ?? ""))) {
+  for (const compound of texts.flatMap((text) => searchWords(text ?? ""))) {
     for (const term of termsWithin(compound)) all.add(term);
   }
   all.delete("");
   return [...all].slice(-MOST_TERMS).join(" ");
-}
-
-/** An FTS5 query for all of the words. They hold no quotation marks, so none is an operator. */
-export function searchQuery(text: string): string {
-  const words = compoundsOf(text).map((word) => `"${word}"`);
-  return words.join(" ") || '""';
 }

@@ -1,6 +1,7 @@
 import { z } from "@hono/zod-openapi";
 import { SEVERITIES } from "../../rules/rule.ts";
-import { listEvents, listIssues, listPatterns, viewIssue } from "../../service/issues.ts";
+import { listIssues } from "../../service/inbox.ts";
+import { listEvents, listPatterns, viewIssue } from "../../service/issues.ts";
 import { changeIssues, recordDiagnosis, wakeIgnored } from "../../service/triage.ts";
 import { ISSUE_STATUSES } from "../../store/vocabulary.ts";
 import { json, operation } from "../operation.ts";

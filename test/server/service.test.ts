@@ -1,0 +1,169 @@
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { DEFAULT_LIMITS } from "../../src/intake/index.ts";
+import { readSettings } from "../../src/runtime/settings.ts";
+import { LOCAL_USER } from "../../src/service/access.ts";
+import { requeue, runAnalysis } from "../../src/service/analysing.ts";
+import { viewBundle } from "../../src/service/bundle-views.ts";
+import { getBundle } from "../../src/service/bundles.ts";
+import { deleteBundle } from "../../src/service/curation.ts";
+import { createEngine } from "../../src/service/engine.ts";
+import { viewIssue } from "../../src/service/issues.ts";
+import { jsonLog } from "../../src/service/log.ts";
+import { sweep } from "../../src/service/sweep.ts";
+import { acceptUpload } from "../../src/service/uploads.ts";
+import { StorageError } from "../../src/store/blobs.ts";
+import { diskBlobs } from "../../src/store/disk-blobs.ts";
+import { openSqlite } from "../../src/store/sqlite.ts";
+import { folderWith } from "../cli/process.ts";
+import { capture, faultOf } from "./support/captures.ts";
+
+// What cannot be brought about over HTTP: an engine that fails, or that is of a later release.
+
+function setUp(env = {}) {
+  const folder = folderWith();
+  const store = openSqlite(join(folder, "deadhop.db"));
+  onTestFinished(() => store.close());
+
+  const logged = [];
+  const blobs = diskBlobs(folder);
+  const real = createEngine({ blobs, limits: DEFAULT_LIMITS });
+  const context = {
+    store,
+    blobs,
+    engine: vi.fn(real),
+    jobs: { send: async () => {} },
+    settings: readSettings(env, DEFAULT_LIMITS),
+    platform: { mostStarts: 5, wayOut: "" },
+    log: jsonLog("info", (line) => logged.push(line)),
+    baseUrl: "",
+  };
+
+  return {
+    context,
+    logged,
+    real,
+    view: async (id) => viewBundle(context, LOCAL_USER, await getBundle(store, id)),
+
+    async accept(cluster = "one") {
+      const files = [{ name: "upload", bytes: [await capture()] }];
+      return (await acceptUpload(context, LOCAL_USER, { files, details: () => ({ cluster }) }))
+        .bundle.id;
+    },
+
+    /** Has the next analysis's report pass through `edit`. */
+    editNext(edit) {
+      context.engine.mockImplementationOnce(async (...task) => edit(await real(...task)));
+    },
+  };
+}
+
+function withFindings(changes) {
+  return (report) => ({
+    ...report,
+    findings: report.findings.map((finding) => ({ ...finding, ...changes(finding) })),
+  });
+}
+
+test.each([
+  ["a fault", new TypeError("near token=hunter2"), 3, "analysis-failed"],
+  ["storage that stays away", new StorageError("The S3 store failed"), 5, "storage-unavailable"],
+])(
+  "%s fails a bundle after bounded retries, and a request retries it",
+  async (_, error, attempts, code) => {
+    const { context, accept, view, logged, real } = setUp();
+    const id = await accept();
+    context.engine.mockRejectedValue(error);
+
+    const outcomes = [];
+    for (let run = 0; run <= attempts; run++) outcomes.push(await runAnalysis(context, id));
+    expect(outcomes).toEqual([...Array(attempts - 1).fill("retry"), "failed", "skipped"]);
+    expect(await view(id)).toMatchObject({ status: "failed", error: { code } });
+    expect(JSON.stringify([logged, await view(id)])).not.toContain("hunter2");
+
+    context.engine.mockImplementation(real);
+    await requeue(context.store, id);
+    expect(await runAnalysis(context, id)).toBe("done");
+  },
+);
+
+test.each([
+  ["asked for again", (context, id) => requeue(context.store, id)],
+  ["deleted", (context, id) => deleteBundle(context, LOCAL_USER, id)],
+])("a result is thrown away if its bundle was %s meanwhile", async (_, meanwhile) => {
+  const { context, accept, editNext } = setUp();
+  const id = await accept();
+  editNext(async (report) => {
+    await meanwhile(context, id);
+    return report;
+  });
+
+  expect(await runAnalysis(context, id)).toBe("skipped");
+  await expect(viewIssue(context, 1)).rejects.toThrow("no issue");
+});
+
+test("a later version of the fingerprint keeps the issue", async () => {
+  const { context, accept, view, editNext } = setUp();
+  const later = withFindings(({ fingerprint }) => ({
+    fingerprint: fingerprint.replace("v1:", "v2:ff"),
+  }));
+  const first = await accept();
+  await runAnalysis(context, first);
+  const { id } = faultOf(await view(first)).issue;
+
+  await requeue(context.store, first);
+  for (const bundle of [first, await accept()]) {
+    editNext(later);
+    await runAnalysis(context, bundle);
+  }
+  expect(await viewIssue(context, Number(id))).toMatchObject({
+    occurrences: 2,
+    fingerprints: { length: 2 },
+  });
+});
+
+test("a signature matches its own variant and the rule alone", async () => {
+  const { context, accept, view, editNext } = setUp();
+  const ids = new Map();
+  for (const [cluster, variant] of Object.entries({ a1: ":a", a2: ":a", b: ":b", unknown: "" })) {
+    ids.set(cluster, await accept(cluster));
+    editNext(withFindings(({ rule }) => ({ signature: `v1:${rule}${variant}` })));
+    await runAnalysis(context, ids.get(cluster));
+  }
+
+  const similarTo = async (cluster) =>
+    faultOf(await view(ids.get(cluster)))
+      .similar.map((issue) => issue.cluster.name)
+      .sort();
+  expect(await similarTo("a1")).toEqual(["a2", "unknown"]);
+  expect(await similarTo("b")).toEqual(["unknown"]);
+  expect(await similarTo("unknown")).toEqual(["a1", "a2", "b"]);
+});
+
+test("a report larger than a D1 row is stored in parts and read whole", async () => {
+  const { context, accept, view, editNext } = setUp();
+  const notices = [{ path: "a", message: randomBytes(2_000_000).toString("base64") }];
+  const id = await accept();
+  editNext((report) => ({ ...report, notices }));
+  await runAnalysis(context, id);
+
+  const longest = "select max(length(data)) as length from report_parts";
+  expect(context.store.db.get(longest).length).toBeLessThan(2_000_000);
+  expect((await view(id)).notices[0].message === notices[0].message).toBe(true);
+});
+
+test("an original expires even if its sources can never be saved, but not during an outage", async () => {
+  const { context, accept, view } = setUp({ DEADHOP_RETENTION_DAYS: "0" });
+  const id = await accept();
+  await runAnalysis(context, id);
+
+  for (const [error, expired] of [
+    [new StorageError("away"), false],
+    [new Error("a fault"), true],
+  ]) {
+    context.engine.mockRejectedValue(error);
+    for (let round = 0; round < 5; round++) await sweep(context);
+    expect((await view(id)).files).toMatchObject([{ expired }]);
+  }
+});

@@ -1,0 +1,114 @@
+import { expect, test } from "vitest";
+import { capture, faultOf, fresh, RULE } from "../support/captures.ts";
+
+export function curationTests(shared) {
+  const statusOf = async (path) => (await shared.api.send("GET", path)).status;
+  const pathOf = (bundle) => `/v1/issues/${faultOf(bundle).issue.id}`;
+  const move = (bundle, body) => shared.api.ok("PATCH", `/v1/bundles/${bundle.id}`, body);
+  const notesOf = async (bundle) =>
+    (await shared.api.items(`${pathOf(bundle)}/history`)).filter(({ kind }) => kind === "note");
+
+  test("a moved bundle takes along an issue that only it showed", async () => {
+    const [uids, customer] = [fresh("move"), fresh("acme")];
+    const bundle = await shared.api.upload(await capture({ uids }));
+    await shared.api.ok("POST", `${pathOf(bundle)}/notes`, { text: "kept" });
+
+    const moved = await move(bundle, { customer, cluster: "prod" });
+    expect(moved.cluster).toMatchObject({ customer, name: "prod" });
+    expect(faultOf(moved).issue).toEqual(faultOf(bundle).issue);
+    expect(await notesOf(moved)).toHaveLength(1);
+    expect(await statusOf(`/v1/clusters/${bundle.cluster.id}`)).toBe(404);
+
+    const next = await shared.api.upload(await capture({ uids }));
+    expect(faultOf(next).issue).toMatchObject({ id: faultOf(bundle).issue.id, occurrences: 2 });
+  });
+
+  test("a moved bundle joins the issue that is there, and can be split off again", async () => {
+    const right = await shared.api.upload(await capture(), { cluster: fresh("right") });
+    const stray = await shared.api.upload(await capture(), { cluster: fresh("wrong") });
+    await shared.api.ok("POST", `${pathOf(stray)}/notes`, { text: "handed over" });
+
+    const joined = await move(stray, { clusterId: right.cluster.id });
+    expect(faultOf(joined).issue).toMatchObject({ id: faultOf(right).issue.id, occurrences: 2 });
+    expect(await notesOf(right)).toMatchObject([{ text: "handed over" }]);
+    expect(await statusOf(pathOf(stray))).toBe(404);
+    expect((await shared.api.ok("POST", `/v1/bundles/${stray.id}/analysis`)).cluster).toEqual(
+      right.cluster,
+    );
+
+    const apart = await move(stray, { customer: null });
+    expect(faultOf(apart).issue.id).not.toBe(faultOf(right).issue.id);
+    expect(await shared.api.get(pathOf(right))).toMatchObject({
+      occurrences: 1,
+      lastBundle: right.id,
+    });
+  });
+
+  test("a cluster can be named, and has a timeline", async () => {
+    const [bundle, customer] = [await shared.api.upload(await capture()), fresh("named")];
+    const path = `/v1/clusters/${bundle.cluster.id}`;
+
+    expect(await shared.api.ok("PATCH", path, { customer, name: "edge" })).toMatchObject({
+      name: "edge",
+      bundles: 1,
+    });
+    const next = await shared.api.upload(await capture(), { customer, cluster: "edge" });
+    expect(next.cluster.id).toBe(bundle.cluster.id);
+    expect(
+      await shared.api.items(`/v1/issues?q=${customer}&cluster=edge&rule=${RULE}`),
+    ).toHaveLength(1);
+    expect(await shared.api.items(`/v1/clusters?customer=${customer}`)).toMatchObject([
+      { bundles: 2, unresolved: next.findings.length },
+    ]);
+
+    const timeline = await shared.api.items(`${path}/timeline`);
+    expect([...new Set(timeline.map(({ kind }) => kind))]).toEqual(["seen", "uploaded", "opened"]);
+
+    const other = await shared.api.upload(await capture(), { customer });
+    expect(
+      (await shared.api.send("PATCH", `/v1/clusters/${other.cluster.id}`, { name: "edge" })).status,
+    ).toBe(409);
+  });
+
+  test("a deleted bundle takes its blobs, and its issue unless someone worked on that", async () => {
+    const before = await shared.server.blobs();
+    const [plain, noted] = [
+      await shared.api.upload(await capture()),
+      await shared.api.upload(await capture()),
+    ];
+    await shared.api.get(`/v1/bundles/${plain.id}/sources`);
+    await shared.api.ok("POST", `${pathOf(noted)}/notes`, { text: "worth keeping" });
+    expect(await shared.server.blobs()).toHaveLength(before.length + 3);
+
+    for (const { id } of [plain, noted]) await shared.api.ok("DELETE", `/v1/bundles/${id}`);
+    expect(await shared.server.blobs()).toEqual(before);
+    expect([await statusOf(`/v1/bundles/${plain.id}`), await statusOf(pathOf(plain))]).toEqual([
+      404, 404,
+    ]);
+    expect(await shared.api.get(pathOf(noted))).toMatchObject({ occurrences: 0, lastBundle: null });
+  });
+
+  test("a deleted customer leaves nothing, and others are untouched", async () => {
+    const customer = fresh("Leaving & Co/");
+    const staying = await shared.api.upload(await capture(), { customer: fresh("staying") });
+    const before = await shared.server.blobs();
+
+    const theirs = await shared.api.withToken({ name: customer, scope: "upload", customer });
+    const bundle = await theirs.upload(await capture(), { cluster: "prod" });
+    await theirs.get(`/v1/bundles/${bundle.id}/sources`);
+    await shared.api.ok("POST", `${pathOf(bundle)}/notes`, { text: "goodbye" });
+    expect(await shared.api.items("/v1/customers?limit=200")).toContainEqual({
+      name: customer,
+      clusters: 1,
+    });
+
+    const path = `/v1/customers/${encodeURIComponent(customer)}`;
+    await shared.api.ok("DELETE", path);
+    expect(await shared.server.blobs()).toEqual(before);
+    expect(await statusOf(`/v1/bundles/${bundle.id}`)).toBe(404);
+    expect(await shared.api.items("/v1/issues?q=goodbye")).toEqual([]);
+    expect((await theirs.send("GET", "/v1/bundles")).status).toBe(401);
+    expect(await statusOf(pathOf(staying))).toBe(200);
+    expect((await shared.api.send("DELETE", path)).status).toBe(404);
+  });
+}
