@@ -92,10 +92,12 @@ function* chainEntries(table: FirewallTable): Iterable<[string, unknown]> {
 
 function statedPart({ matches, actions }: FirewallRule, hidesMatches: boolean): unknown {
   const known = actions.every(({ type }) => type !== "unknown");
+  // Without -n, an address that has a name is not stated.
+  const named = matches.some((match) => match.type === "unknown" && /^-[sd] /.test(match.what));
   const rounded = matches.map((match) => {
     return match.type === "random" ? `random ${match.probability.toFixed(3)}` : show(match);
   });
-  return { matches: hidesMatches ? undefined : rounded.sort(), actions: known ? actions : undefined };
+  return { matches: hidesMatches || named ? undefined : rounded.sort(), actions: known ? actions : undefined };
 }
 
 function show(value: unknown): string {
