@@ -30,8 +30,17 @@ export interface Stated extends MessageDetails {
   readonly id: ClaimId;
 }
 
+/** People state a fact and ask about it in one breath: "I did this - could that be why?" */
+function withoutClosingQuestion(sentence: string): string {
+  const question = /(?:,| [-–—]) (?:could|can|is|are|does|do|should|why|any)\b[^,]{0,120}\?$/i;
+  return sentence.trimEnd().replace(question, "");
+}
+
 export function claimsIn(sentence: string): Stated[] {
-  const plain = sentence.replace(/[‘’]/g, "'").replace(/[“”]/g, '"').replace(/[`*]/g, "");
+  const plain = withoutClosingQuestion(sentence)
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/[`*]/g, "");
   if (/\?\W{0,4}$/.test(plain) || INSTRUCTION.test(plain) || SUPPOSITION.test(plain)) return [];
 
   const candidates = ALL_IS_WELL.test(plain) ? statementClaims : knownClaims;

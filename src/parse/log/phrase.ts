@@ -43,7 +43,12 @@ export const WORKS = new RegExp(
 );
 
 export const NODE = anyOf("nodes?", "workers?", "agents?", "hosts?", "machines?", "box(?:es)?");
-export const SERVICE = anyOf("services?", "svc", "cluster ?ips?", "node ?ports?");
+export const SERVICE = anyOf(
+  "services?",
+  "svc",
+  "cluster ?ips?",
+  String.raw`node ?ports?(?! \d{1,4}\b)`,
+);
 export const EXTERNAL_ADDRESS = anyOf(
   "vip",
   "(?:external|virtual|floating|load ?balancer|lb)[ -]?(?:ips?|address(?:es)?)",

@@ -8,6 +8,7 @@ import { familyOf, formatIp, type Ip, isLoopback, parseIp } from "../../net/ip.t
 import { parseIpPort } from "../../net/port.ts";
 import { bitsOf } from "../../net/prefix.ts";
 import { publishedAddresses, servicesAt } from "../shared/services.ts";
+import { listOf } from "../shared/words.ts";
 
 /** An address that the nodes need to reach: a node's own, or the control plane's. */
 export interface VitalAddress {
@@ -44,7 +45,10 @@ export function vitalAddresses(snapshot: Snapshot): Map<Ip, VitalAddress> {
     const registered = nodeAddresses(snapshot, owner);
     const shown = owner.isNode ? primaryAddresses(snapshot, owner) : [];
     for (const address of [...shown, ...registered]) {
-      const citation = cite(address, `the address of ${owner.name}`);
+      const citation = cite(
+        address,
+        isNamed(owner) ? `the address of ${owner.name}` : "a node's address",
+      );
       vital.set(address.value, { ip: address.value, owner, citation });
     }
   }
@@ -153,10 +157,22 @@ export function guardedBy(host: Host, ip: Ip): Located | undefined {
   return sets.map((set) => set.find([ip])).find(isDefined);
 }
 
-export function describeOwner({ ip, owner }: VitalAddress): string {
-  const address = formatIp(ip);
-  if (!owner) return `the control plane's address ${address}`;
-  return owner.named && owner.name !== address
-    ? `${owner.name}'s address ${address}`
-    : `the node address ${address}`;
+function isNamed(host: Host): boolean {
+  return host.named && parseIp(host.name) === undefined;
+}
+
+/** "oak's address 10.0.0.1", or "the node addresses 10.0.0.1 (oak) and 10.0.0.2 (elm)". */
+export function describeAddresses(addresses: readonly VitalAddress[]): string {
+  const [only] = addresses;
+  if (only && addresses.length === 1) {
+    const address = formatIp(only.ip);
+    if (!only.owner) return `the control plane's address ${address}`;
+    return isNamed(only.owner)
+      ? `${only.owner.name}'s address ${address}`
+      : `the node address ${address}`;
+  }
+  const labelled = addresses.map(({ ip, owner }) => {
+    return owner && isNamed(owner) ? `${formatIp(ip)} (${owner.name})` : formatIp(ip);
+  });
+  return `the node addresses ${listOf(labelled)}`;
 }

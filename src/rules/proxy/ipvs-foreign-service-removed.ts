@@ -100,8 +100,7 @@ function judgeUnprotected(context: RuleContext, server: ForeignServer, exclusion
     ...citeIf(deleted, "kube-proxy deletes it"),
   ];
   if (recreated || deleted || (ipvs && (seenGone || saidGone || (exclusion && onNode)))) {
-    const confirmed =
-      deleted !== undefined || (ipvs !== undefined && (seenGone || recreated !== undefined));
+    const confirmed = deleted !== undefined || (seenGone && ipvs !== undefined);
     context.report({
       ...faultOf(snapshot, server, evidence),
       confidence: confirmed ? "confirmed" : "likely",

@@ -13,7 +13,7 @@ import { serviceSubject } from "../shared/services.ts";
 import { agree, listOf, sentences } from "../shared/words.ts";
 import {
   type Capture,
-  describeOwner,
+  describeAddresses,
   findCaptures,
   guardedBy,
   vitalAddresses,
@@ -174,7 +174,7 @@ function titleOf(
   binders: readonly string[],
   lockedOut: readonly Capture[],
 ): string {
-  const addresses = listOf(captures.map(describeOwner), 2);
+  const addresses = describeAddresses(captures);
   if (binders.length === 0 && lockedOut.length > 0) {
     return `kube-proxy takes ${addresses} for a Service's, and rejects everything else sent to it`;
   }
@@ -191,7 +191,7 @@ function originOf(
   services: readonly Service[],
   byServiceLb: boolean,
 ): string {
-  const addresses = listOf(captures.map(describeOwner));
+  const addresses = describeAddresses(captures);
   const names = listOf(services.map(qualifiedName));
   if (byServiceLb) {
     const which = names || "every LoadBalancer Service, such as the bundled Traefik";
@@ -207,7 +207,7 @@ function effectOn(binders: readonly string[], captures: readonly Capture[]): str
     ({ apiPort, owner }) => apiPort !== undefined || owner?.node?.controlPlane,
   );
   return sentences(
-    `So on ${who}, packets for ${agree(captures, "that address", "a peer's address")} are delivered locally and never leave the machine, and packets from it are dropped as forged.`,
+    `So on ${who}, packets for ${agree(captures, "that address", "a peer's address")} are delivered locally and never leave the machine. That goes for replies too, so the two are cut off in both directions.`,
     api &&
       `Connections to the apiserver at ${formatIp(api.ip)} are refused there, while machines outside the cluster reach it as before.`,
   );

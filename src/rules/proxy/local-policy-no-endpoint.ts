@@ -4,12 +4,16 @@ import { qualifiedName } from "../../model/kube-facts.ts";
 import { proxyMode } from "../../model/proxy.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
 import { cite } from "../../model/source.ts";
+import { familyOf } from "../../net/ip.ts";
+import { formatIpPort } from "../../net/port.ts";
+import { trace } from "../../trace/index.ts";
+import type { Trace } from "../../trace/types.ts";
 import type { Fault, Fix, Rule, RuleContext } from "../rule.ts";
 import { kubectlFor, withKubectl } from "../shared/commands.ts";
 import { citeIf, reported } from "../shared/evidence.ts";
 import { touches } from "../shared/paths.ts";
 import { handledByServiceLb, metalLb } from "../shared/servicelb.ts";
-import { serviceSubject } from "../shared/services.ts";
+import { publishedAddresses, serviceSubject } from "../shared/services.ts";
 import { setTrafficPolicy } from "../shared/traffic-policy.ts";
 import { agree, listOf, sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
@@ -44,7 +48,13 @@ export const localPolicyNoEndpoint: Rule = {
       const bare = [...shortfall.nodes].filter(
         ([host]) => !overlookedPod(snapshot, shortfall, host),
       );
-      if (bare.length > 0) context.report(faultOf(snapshot, shortfall, bare));
+      if (bare.length === 0) continue;
+
+      const fault = faultOf(snapshot, shortfall, bare);
+      const path = traceFromOutside(snapshot, shortfall, bare);
+      context.report(
+        path?.outcome === "delivered" ? servedAnyway(fault, shortfall) : { ...fault, trace: path },
+      );
     }
     suspectFromSymptoms(context);
   },
@@ -89,6 +99,36 @@ function faultOf(snapshot: Snapshot, shortfall: Shortfall, bare: Bare): Fault {
     ],
     fix: fixOf(shortfall),
     explains: (check) => check.service === name && touches(check, new Set(nodes)),
+  };
+}
+
+/** From the ranges that are kept for documentation, which no cluster uses. */
+const OUTSIDE_CLIENT = { 4: "198.51.100.200", 6: "2001:db8:ffff::200" };
+
+function traceFromOutside(
+  snapshot: Snapshot,
+  { object, policy }: Shortfall,
+  bare: Bare,
+): Trace | undefined {
+  const [host] = bare.find(([each]) => each.listing("addresses", { family: 4 })) ?? [];
+  const [address] = object && policy === "external" ? publishedAddresses(object) : [];
+  const [port] = object?.ports ?? [];
+  if (!host || !address || !port) return undefined;
+
+  const from = `external:${OUTSIDE_CLIENT[familyOf(address.value)]}`;
+  const to = formatIpPort({ ip: address.value, port: port.port });
+  const path = trace(snapshot, { from, via: host.name, proto: port.protocol, to });
+  return path.outcome === "unknown" ? undefined : path;
+}
+
+/** Recent IPVS mode falls back to remote pods, which works where the network plugin masquerades. */
+function servedAnyway(fault: Fault, { service }: Shortfall): Fault {
+  const [name, nodes] = [qualifiedName(service), listOf(fault.nodes)];
+  return {
+    ...fault,
+    severity: "info",
+    title: `${name} loses the client's address through ${nodes}, which ${agree(fault.nodes, "has", "have")} none of its pods`,
+    summary: `${name} has externalTrafficPolicy: Local, and no pod on ${nodes}. Traffic that arrives there is still served, by a pod on another node, but it is masqueraded on the way, so that pod does not see the client's address.`,
   };
 }
 

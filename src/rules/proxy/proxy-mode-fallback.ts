@@ -1,7 +1,13 @@
 import { atLeast, clusterVersion, devicesOf } from "../../model/cluster.ts";
 import { isDefined, unique } from "../../model/collections.ts";
 import { lastOccurrence, type Message } from "../../model/message-facts.ts";
-import { configuredMode, kernelModes, type ProxyMode, runningMode } from "../../model/proxy.ts";
+import {
+  configuredMode,
+  kernelModes,
+  type ProxyMode,
+  proxySetting,
+  runningMode,
+} from "../../model/proxy.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
 import { cite } from "../../model/source.ts";
 import type { Fault, Fix, FixStep, Rule, RuleContext } from "../rule.ts";
@@ -143,8 +149,11 @@ function otherMode(snapshot: Snapshot): Fault | undefined {
   const configured = configuredMode(snapshot);
   if (!configured) return undefined;
 
+  // A KubeProxyConfiguration is for the whole cluster wherever it was shown. Flags are one node's.
+  const { form, via } = proxySetting(snapshot, "proxy-mode")?.config ?? {};
+  const isForAll = (form === "file" && !via) || !snapshot.hostOf(configured);
   const differing = snapshot.hosts.flatMap((host) => {
-    const wanted = configuredMode(host) ?? (snapshot.hostOf(configured) ? undefined : configured);
+    const wanted = configuredMode(host) ?? (isForAll ? configured : undefined);
     const actual = wanted && actualMode(host, wanted);
     return actual && actual.value !== wanted.value ? [{ host, wanted, actual }] : [];
   });

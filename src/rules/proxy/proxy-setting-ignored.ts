@@ -108,7 +108,7 @@ function advice(snapshot: Snapshot, lost: Settings, first: FixStep): Pick<Fault,
 }
 
 const OWN_DOCUMENT: FixStep = {
-  text: "In the file that you give to kubeadm, move the setting to a document of its own, with the field's exact spelling.",
+  text: "In the file that you give to kubeadm, move the setting to a document of its own, with the field's exact spelling. That serves new clusters; the next steps mend a running one.",
   snippet: "---\napiVersion: kubeproxy.config.k8s.io/v1alpha1\nkind: KubeProxyConfiguration",
 };
 

@@ -8,15 +8,14 @@ import { formatIp } from "../../net/ip.ts";
 import { formatIpPort } from "../../net/port.ts";
 import type { Command, Fault, Fix, Rule, RuleContext } from "../rule.ts";
 import { kubectlFor, proxyLog, proxyRules, withKubectl } from "../shared/commands.ts";
-import { capturedApart, citeIf, reported } from "../shared/evidence.ts";
+import { reported } from "../shared/evidence.ts";
 import { stopsOf, touches } from "../shared/paths.ts";
 import { restartProxy } from "../shared/proxy-fix.ts";
 import { formatFrontend, serviceSubject } from "../shared/services.ts";
 import { agree, count, listOf, sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
-import { backendSignature, type Difference, differencesOn } from "./backend-differences.ts";
-
-const MOST_EXAMPLES = 20;
+import { backendSignature, type Difference } from "./backend-differences.ts";
+import { type Tally, tallyDifferences } from "./backend-tally.ts";
 
 export const proxyStaleBackends: Rule = {
   id: "proxy-stale-backends",
@@ -35,16 +34,7 @@ export const proxyStaleBackends: Rule = {
 
   check(context) {
     const { snapshot } = context;
-    const tally = new Tally();
-    let atOtherTime: Difference | undefined;
-
-    const hasEndpoints = snapshot.facts("endpoints").length > 0;
-    for (const host of hasEndpoints ? snapshot.hosts : []) {
-      for (const difference of differencesOn(snapshot, host)) {
-        if (capturedApart(difference.at, difference.listed)) atOtherTime ??= difference;
-        else tally.add(difference);
-      }
-    }
+    const { tally, atOtherTime } = tallyDifferences(snapshot);
 
     const example = tally.example();
     if (example) context.report(faultOf(snapshot, tally, example));
@@ -52,30 +42,6 @@ export const proxyStaleBackends: Rule = {
     else suspectWithoutEndpoints(context);
   },
 };
-
-/** Counts every difference, and keeps one for each of the first few Services and nodes. */
-class Tally {
-  readonly nodes = new Set<string>();
-  readonly services = new Set<string>();
-  readonly examples: Difference[] = [];
-
-  add(difference: Difference): void {
-    const service = qualifiedName(difference.service);
-    const isNewService = !this.services.has(service) && this.services.size < MOST_EXAMPLES;
-    const isNewNode = !this.nodes.has(difference.host.name) && this.nodes.size < MOST_EXAMPLES;
-    if (isNewService || isNewNode) this.examples.push(difference);
-    this.services.add(service);
-    this.nodes.add(difference.host.name);
-  }
-
-  /** The most telling: certain, and with both a stale backend and its successor. */
-  example(): Difference | undefined {
-    const score = ({ inference, stale, missing }: Difference) => {
-      return (inference ? 0 : 4) + (stale.length > 0 ? 2 : 0) + (missing.length > 0 ? 1 : 0);
-    };
-    return this.examples.toSorted((a, b) => score(b) - score(a))[0];
-  }
-}
 
 function faultOf(snapshot: Snapshot, tally: Tally, example: Difference): Fault {
   const nodes = [...tally.nodes];
@@ -214,7 +180,7 @@ function disagreeingNodes(snapshot: Snapshot): Citation[] {
       const signature = backendSignature(kernel);
       const other = firstSeen.get(key);
       if (other && other.signature !== signature) {
-        return [...citeIf(other, "one node"), cite(kernel, `other backends on ${host.name}`)];
+        return [cite(other, "one node"), cite(kernel, `other backends on ${host.name}`)];
       }
       if (!other) firstSeen.set(key, { source: kernel.source, line: kernel.line, signature });
     }

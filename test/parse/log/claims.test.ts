@@ -21,6 +21,7 @@ describe("claims in prose", () => {
     ["It began right after I installed the ingress chart.", "after-service-deployed"],
     ["I put the master's IP in externalIPs.", "node-address-as-service-address"],
     ["With iptables mode everything works.", "works-in-iptables-mode"],
+    ["We run IPVS mode - could that be why?", "proxy-mode=ipvs"],
     ["Restarting kube-proxy fixes it for a day.", "proxy-restart-helps"],
     ["Small pages load but big downloads stall.", "large-responses-hang"],
     ["The pod IP answers, the Service times out.", "service-ip-fails-pod-ip-works"],

@@ -1,0 +1,65 @@
+import { ruleTable } from "../support/rule-table.ts";
+import { ipvsadm, nodes, pods, run, TWO_NODES, webService } from "./proxy-pastes.ts";
+
+const local = webService({ externalTrafficPolicy: "Local" }, [{ ip: "10.5.0.50" }]);
+const onOak = "web-1 10.244.1.5 oak app=web";
+const drop = run(
+  "elm",
+  "iptables-save | grep web",
+  '-A KUBE-EXTERNAL-SERVICES -d 10.5.0.50/32 -p tcp -m comment --comment "shop/web has no local endpoints" -m tcp --dport 80 -j DROP',
+);
+
+ruleTable("local-policy-no-endpoint", {
+  fires: [
+    {
+      name: "the only pod is on the other node",
+      input: TWO_NODES + local + pods(onOak),
+      nodes: ["elm"],
+      severity: "warning",
+      fix: ["patch service web"],
+    },
+    { name: "the kernel says so", input: drop, nodes: ["elm"], mentions: ["shop/web"] },
+    {
+      name: "IPVS is empty for the external address only",
+      input: local + ipvsadm("elm", { "10.96.7.7:80": ["10.244.1.5:8080"], "10.5.0.50:80": [] }),
+      nodes: ["elm"],
+    },
+    {
+      name: "ServiceLB leaves a node out",
+      input:
+        nodes(["oak 10.5.0.1", "elm 10.5.0.2"], "v1.30.2+k3s1") +
+        webService({ externalTrafficPolicy: "Local" }, [{ ip: "10.5.0.1" }]),
+      nodes: ["elm"],
+      confidence: "likely",
+    },
+    {
+      name: "the internal policy",
+      input: TWO_NODES + webService({ internalTrafficPolicy: "Local" }) + pods(onOak),
+      mentions: ["internalTrafficPolicy"],
+    },
+  ],
+  leads: [
+    {
+      name: "only the story is told",
+      input: "The NodePort answers only on the node where the pod runs.",
+    },
+  ],
+  quiet: [
+    {
+      name: "a pod on every node",
+      input: TWO_NODES + local + pods(onOak, "web-2 10.244.2.5 elm app=web"),
+    },
+    {
+      name: "policy Cluster",
+      input: TWO_NODES + webService({ externalTrafficPolicy: "Cluster" }) + pods(onOak),
+    },
+    {
+      name: "MetalLB steers around it",
+      input: `We use MetalLB.\n${TWO_NODES}${local}${pods(onOak)}`,
+    },
+    {
+      name: "the pod is on that very node",
+      input: local + pods("web-2 10.244.2.5 elm app=web") + drop,
+    },
+  ],
+});

@@ -1,0 +1,38 @@
+import { ruleTable } from "../support/rule-table.ts";
+import { API_SERVICE, ipvsadm, natTable, runningMode } from "./proxy-pastes.ts";
+
+const nat = natTable("elm", "10.244.1.5:8080");
+
+ruleTable("proxy-mode-leftovers", {
+  fires: [
+    {
+      name: "iptables chains under IPVS",
+      input: runningMode("elm", "ipvs") + nat,
+      nodes: ["elm"],
+      confidence: "confirmed",
+    },
+    {
+      name: "virtual servers under iptables",
+      input: runningMode("elm", "iptables") + ipvsadm("elm", API_SERVICE),
+      mentions: ["left from IPVS"],
+    },
+    {
+      name: "two modes, and no word of which runs",
+      input: nat + ipvsadm("elm", API_SERVICE),
+      confidence: "likely",
+    },
+  ],
+  leads: [
+    {
+      name: "only the story is told",
+      input: "We switched from iptables to ipvs yesterday. Some Services time out.",
+    },
+  ],
+  quiet: [
+    { name: "one mode", input: runningMode("elm", "iptables") + nat },
+    {
+      name: "keepalived's virtual server under iptables",
+      input: nat + ipvsadm("elm", { "10.5.0.50:5432": ["10.5.0.7:5432"] }),
+    },
+  ],
+});
