@@ -55,19 +55,28 @@ function problemsOf(usual: Analysed, other: Analysed, lossy: boolean): string[] 
     ...lostFindings.map(([, rule]) => `lost the finding ${rule}`),
     ...unread.map(({ path, line, message }) => `${path}:${line}: ${message}`),
     ...disagreements(usual.model, other.model, lossy),
-    ...onlyIn(other.model, usual.model).flatMap(([key]) => (UNEVEN.test(key) ? [] : `added ${key}`)),
+    ...onlyIn(other.model, usual.model).flatMap(([key]) =>
+      UNEVEN.test(key) ? [] : `added ${key}`,
+    ),
     ...lostFacts.flatMap(([key]) => (UNEVEN.test(key) ? [] : `lost ${key}`)),
   ];
 }
 
 function print(name: string, summary: string, problems: readonly string[]): void {
   console.log(`${problems.length > 0 ? "FAIL" : "ok  "} ${name}: ${summary}`);
-  for (const problem of problems.slice(0, SHOWN_PROBLEMS)) console.log(`       ${problem.slice(0, 400)}`);
-  if (problems.length > SHOWN_PROBLEMS) console.log(`       and ${problems.length - SHOWN_PROBLEMS} more`);
+  for (const problem of problems.slice(0, SHOWN_PROBLEMS))
+    console.log(`       ${problem.slice(0, 400)}`);
+  if (problems.length > SHOWN_PROBLEMS)
+    console.log(`       and ${problems.length - SHOWN_PROBLEMS} more`);
   if (problems.length > 0) process.exitCode = 1;
 }
 
-async function checkAgainst(usual: Analysed, name: string, files: Files, lossy: boolean): Promise<void> {
+async function checkAgainst(
+  usual: Analysed,
+  name: string,
+  files: Files,
+  lossy: boolean,
+): Promise<void> {
   const other = await analyse(files);
   const facts = usual.model.size - onlyIn(usual.model, other.model).length;
   const findings = usual.findings.size - onlyIn(usual.findings, other.findings).length;
@@ -92,10 +101,14 @@ async function checkCase(folder: string, only: readonly string[]): Promise<void>
     existsSync(join(folder, path)) && (only.length === 0 || only.includes(name));
 
   const index = join(folder, "spellings/index.json");
-  const spellings: Record<string, Spelling> = existsSync(index) ? JSON.parse(readFileSync(index, "utf8")) : {};
+  const spellings: Record<string, Spelling> = existsSync(index)
+    ? JSON.parse(readFileSync(index, "utf8"))
+    : {};
   for (const [name, { replaces, lossy }] of Object.entries(spellings)) {
     if (!wanted(name, `spellings/${name}`)) continue;
-    const kept = [...input].filter(([path]) => replaces !== "all" && !replaces.includes(basename(path)));
+    const kept = [...input].filter(
+      ([path]) => replaces !== "all" && !replaces.includes(basename(path)),
+    );
     const files = new Map([...kept, ...filesIn(join(folder, "spellings", name))]);
     await checkAgainst(usual, `${basename(folder)} ${name}`, files, lossy);
   }
@@ -112,7 +125,9 @@ const [root, ...only] = process.argv.slice(2);
 const cases = root && existsSync(root) ? readdirSync(root).map((name) => join(root, name)) : [];
 const captured = cases.filter((folder) => existsSync(join(folder, "input")));
 if (captured.length === 0) {
-  console.error("usage: tsx lab/proofs/check.ts FOLDER [SPELLING...], where FOLDER is lab/run's --out");
+  console.error(
+    "usage: tsx lab/proofs/check.ts FOLDER [SPELLING...], where FOLDER is lab/run's --out",
+  );
   process.exitCode = 2;
 }
 for (const folder of captured) await checkCase(folder, only);

@@ -30,13 +30,19 @@ export function modelOf(snapshot: Snapshot): Model {
     for (const [key, value] of hostEntries(host)) model.set(`${host.name} ${key}`, value);
   }
   for (const kind of ["node", "service", "pod"] as const) {
-    for (const object of snapshot.facts(kind)) model.set(`${kind} ${qualifiedName(object)}`, object);
+    for (const object of snapshot.facts(kind))
+      model.set(`${kind} ${qualifiedName(object)}`, object);
   }
   for (const service of snapshot.facts("service")) {
     const known = snapshot.endpointsOf(service);
     for (const endpoint of known?.endpoints ?? []) {
-      const ports = known?.whole ? [...new Set(endpoint.ports.map(({ port }) => port))].sort() : undefined;
-      model.set(`endpoint ${qualifiedName(service)} ${address(endpoint.ip)}`, { ...endpoint, ports });
+      const ports = known?.whole
+        ? [...new Set(endpoint.ports.map(({ port }) => port))].sort()
+        : undefined;
+      model.set(`endpoint ${qualifiedName(service)} ${address(endpoint.ip)}`, {
+        ...endpoint,
+        ports,
+      });
     }
   }
   return model;
@@ -57,7 +63,10 @@ function* hostEntries(host: Host): Iterable<[string, unknown]> {
   const entries = host.facts("fdb-entry").filter(({ permanent }) => permanent);
   const listeners = host.facts("socket").filter(({ state }) => state === "listen");
   yield* keyed(settings, ({ key }) => `sysctl ${key}`);
-  yield* keyed(neighbours.filter(({ ip }) => !isLinkLocal(ip)), ({ ip }) => `neighbour ${address(ip)}`);
+  yield* keyed(
+    neighbours.filter(({ ip }) => !isLinkLocal(ip)),
+    ({ ip }) => `neighbour ${address(ip)}`,
+  );
   yield* keyed(entries, ({ device, mac }) => `fdb ${device} ${mac}`);
   for (const { protocol, local, dualStack } of listeners) {
     // Not the process: ss shows the name that a stand-in server took, and netstat its program.
@@ -86,7 +95,10 @@ function* chainEntries(table: FirewallTable): Iterable<[string, unknown]> {
     if (rules.length === 0 && policy !== "drop") continue;
     const terse = table.spelling === "terse-list";
     const key = `chain ${table.family} ${table.name} ${name}`;
-    yield [key, { policy, rules: rules.map((rule) => statedPart(rule, terse || table.spelling === "nft")) }];
+    yield [
+      key,
+      { policy, rules: rules.map((rule) => statedPart(rule, terse || table.spelling === "nft")) },
+    ];
   }
 }
 
@@ -97,7 +109,10 @@ function statedPart({ matches, actions }: FirewallRule, hidesMatches: boolean): 
   const rounded = matches.map((match) => {
     return match.type === "random" ? `random ${match.probability.toFixed(3)}` : show(match);
   });
-  return { matches: hidesMatches || named ? undefined : rounded.sort(), actions: known ? actions : undefined };
+  return {
+    matches: hidesMatches || named ? undefined : rounded.sort(),
+    actions: known ? actions : undefined,
+  };
 }
 
 function show(value: unknown): string {
@@ -109,13 +124,22 @@ function show(value: unknown): string {
 }
 
 /** The places where both state a value and the values differ. A lossy list may end early. */
-export function* disagreements(a: unknown, b: unknown, lossy: boolean, path = ""): Iterable<string> {
+export function* disagreements(
+  a: unknown,
+  b: unknown,
+  lossy: boolean,
+  path = "",
+): Iterable<string> {
   if (a === undefined || b === undefined || a === b) return;
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) {
     yield `${path}: ${show(a)} against ${show(b)}`;
     return;
   }
-  if (Array.isArray(a) && Array.isArray(b) && (lossy ? b.length > a.length : b.length !== a.length)) {
+  if (
+    Array.isArray(a) &&
+    Array.isArray(b) &&
+    (lossy ? b.length > a.length : b.length !== a.length)
+  ) {
     yield `${path}: ${show(a)} against ${show(b)}`;
     return;
   }
