@@ -1,11 +1,11 @@
 import { groupBy } from "../model/collections.ts";
+import { count } from "../rules/shared/words.ts";
 import type { Capture } from "./capture.ts";
 import { findChanges } from "./changes.ts";
 import { type AnalyzeOptions, diagnose } from "./diagnose.ts";
 import { fateOf } from "./fate.ts";
 import { Quotations } from "./quotations.ts";
 import type { Comparison, Fate, Finding, PathSummary, Report } from "./report.ts";
-import { count } from "./words.ts";
 
 const MOST_CHANGES = 200;
 

@@ -5,10 +5,10 @@ import type { Snapshot } from "../model/snapshot.ts";
 import { CLUSTER_TOPICS, NODE_TOPICS, type Topic } from "../model/topic.ts";
 import { rules } from "../rules/index.ts";
 import type { Command, Rule } from "../rules/rule.ts";
+import { listOf } from "../rules/shared/words.ts";
 import type { Examination } from "./examine.ts";
 import type { Captured, Coverage, RuleCoverage } from "./report.ts";
 import { TOPIC_WORDS } from "./topic-words.ts";
-import { listOf } from "./words.ts";
 
 /** Without these, on every node, a cluster is never called clean. */
 const ESSENTIAL_TOPICS: readonly Topic[] = [

@@ -1,13 +1,14 @@
+import { isObject } from "../model/assemble/kinds.ts";
 import { clusterVersion, installer } from "../model/cluster.ts";
 import { isDefined } from "../model/collections.ts";
 import { proxyMode } from "../model/proxy.ts";
 import type { Snapshot } from "../model/snapshot.ts";
 import type { Source } from "../model/source.ts";
+import { listOf } from "../rules/shared/words.ts";
 import type { Check } from "../trace/types.ts";
 import type { Capture } from "./capture.ts";
 import type { Examination } from "./examine.ts";
 import type { PathSummary, ReachabilitySummary, SourceSummary, StateSummary } from "./report.ts";
-import { listOf } from "./words.ts";
 
 export function summariseReachability(examination: Examination): ReachabilitySummary {
   const { checks, covered } = examination.reachability;
@@ -62,12 +63,15 @@ export function summariseSources({ snapshots, intake }: Capture): SourceSummary[
   for (const host of snapshots.flatMap(({ hosts }) => hosts).filter(({ named }) => named)) {
     for (const source of host.sources) nodeOf.set(source, host.name);
   }
+  // A list of pods holds settings of many nodes, and is no one node's source.
+  for (const { source, facts } of intake.readings) if (facts.some(isObject)) nodeOf.delete(source);
+
   return intake.readings.map(({ source }) => ({
     path: source.path,
     line: source.line,
     endLine: source.endLine,
     kind: source.kind,
-    node: source.kind.startsWith("kubectl") ? undefined : nodeOf.get(source),
+    node: nodeOf.get(source),
     completeness: source.completeness,
     capturedAt: isoTime(source.capturedAt),
   }));

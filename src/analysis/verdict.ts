@@ -1,8 +1,8 @@
 import { servicesInEbpf } from "../model/cluster.ts";
+import { count } from "../rules/shared/words.ts";
 import { describeGaps, essentialGaps } from "./coverage.ts";
 import type { Examination } from "./examine.ts";
 import type { Report } from "./report.ts";
-import { count } from "./words.ts";
 
 type Judged = Pick<Report, "findings" | "leads" | "coverage" | "reachability">;
 
