@@ -6,9 +6,9 @@ import type {
   RuleCoverage,
 } from "../analysis/report.ts";
 import { TOPIC_WORDS } from "../analysis/topic-words.ts";
-import { count, listOf } from "../analysis/words.ts";
 import { groupBy } from "../model/collections.ts";
 import type { Topic } from "../model/topic.ts";
+import { count, listOf } from "../rules/shared/words.ts";
 
 const MOST_GROUPS = 6;
 

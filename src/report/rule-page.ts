@@ -1,5 +1,5 @@
-import { listOf } from "../analysis/words.ts";
 import type { Rule } from "../rules/rule.ts";
+import { listOf } from "../rules/shared/words.ts";
 import { Page, type TextOptions } from "./text/page.ts";
 
 // Rules' metadata is the project's own Markdown, so nothing here is escaped.

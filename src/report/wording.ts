@@ -1,7 +1,7 @@
 import type { Change, Comparison, Finding, PathSummary, Report } from "../analysis/report.ts";
-import { count, listOf } from "../analysis/words.ts";
 import { groupBy, unique } from "../model/collections.ts";
 import type { Command } from "../rules/rule.ts";
+import { count, listOf } from "../rules/shared/words.ts";
 import type { TraceRequest } from "../trace/types.ts";
 import type { StoredFinding, StoredReport } from "./stored.ts";
 

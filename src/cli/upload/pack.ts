@@ -2,7 +2,6 @@ import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import tar from "tar-stream";
-import { count } from "../../analysis/words.ts";
 import {
   isWorthReading,
   memoryInput,
@@ -14,6 +13,7 @@ import {
 import type { Input, Spool } from "../../intake/input.ts";
 import { describeBytes } from "../../intake/limits.ts";
 import type { Notice } from "../../model/source.ts";
+import { count } from "../../rules/shared/words.ts";
 import type { Opened } from "../inputs.ts";
 
 const SEND_AS_IS_BYTES = 8 * 2 ** 20;

@@ -1,6 +1,6 @@
 import type { Comparison, PathSummary } from "../../analysis/report.ts";
-import { count } from "../../analysis/words.ts";
 import { groupBy } from "../../model/collections.ts";
+import { count } from "../../rules/shared/words.ts";
 import { describeChange, describePath, fateGroups } from "../wording.ts";
 import { prose } from "./escape.ts";
 import { titleItem } from "./finding.ts";

@@ -1,6 +1,6 @@
 import type { Change, Comparison, PathSummary } from "../../analysis/report.ts";
-import { count } from "../../analysis/words.ts";
 import { groupBy } from "../../model/collections.ts";
+import { count } from "../../rules/shared/words.ts";
 import { describeChange, describePath, fateGroups } from "../wording.ts";
 import { writeIdentity, writeTitle } from "./finding.ts";
 import { Page, type Style, type TextOptions } from "./page.ts";
