@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { ipvsadm } from "../../src/parse/host/ipvsadm.ts";
 import { ip, plain, read } from "./read.ts";
+import { SAMPLES } from "./samples.ts";
 
 const service = (port) => `TCP  10.96.0.1:${port} rr\n`;
 const real = (host, port = 80) => `  -> 10.244.0.${host}:${port}   Masq    1      0          0\n`;
@@ -31,6 +32,13 @@ describe("ipvsadm", () => {
   it.each(["ipvsadm -Sn", "cat /proc/net/ip_vs"])("agrees with `%s`", (command) => {
     const facts = (typed) => plain(read(typed).facts, "active", "inactive");
     expect(facts(command)).toEqual(facts("ipvsadm -Ln"));
+  });
+
+  it("proves no absence from a /proc/net/ip_vs that may span pages", () => {
+    const more = Array.from({ length: 200 }, (_, index) => `TCP  0A600002:${1000 + index} rr\n`);
+    const command = "cat /proc/net/ip_vs";
+    const { of, listings, notices } = read(command, SAMPLES[command] + more.join(""));
+    expect([of("virtual-server").length, listings, notices.length]).toEqual([203, [], 1]);
   });
 
   it("keeps real servers when a fact is copied", () => {

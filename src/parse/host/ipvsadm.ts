@@ -53,6 +53,12 @@ const FORWARDS = new Map<string | undefined, RealServer["forward"]>([
   ["Local", "local"],
 ]);
 
+/**
+ * The kernel hands out /proc/net/ip_vs a page at a time, and skips services between pages when
+ * another network namespace has some too. Output this long may have needed a second page.
+ */
+const TRUSTED_PROC_BYTES = 3000;
+
 const createMatchPool = (): Pool<VirtualServer["match"]> => new Pool();
 
 interface OpenService {
@@ -77,6 +83,7 @@ class IpvsReader implements RecordReader {
   #hidesServices = false;
   #linesSinceGap = 0;
   #columnCount = 0;
+  #bytes = 0;
 
   constructor(context: ParseContext) {
     this.#context = context;
@@ -89,6 +96,7 @@ class IpvsReader implements RecordReader {
 
   read(text: string, at: Located): boolean {
     this.#linesSinceGap++;
+    this.#bytes += text.length + 1;
     const words = wordsOf(text);
     if (words[0] === "->" && REAL_SERVER.test(text)) return this.#readRealServer(words, at);
     if (SERVICE.test(text)) return this.#readService(words, at);
@@ -233,7 +241,16 @@ class IpvsReader implements RecordReader {
     const listedRules = this.#rules.finish(intact);
     this.#table.close();
 
-    if (!intact || this.#hidesServices) return;
+    if (this.#fromProc && this.#bytes > TRUSTED_PROC_BYTES) {
+      const message = "A long /proc/net/ip_vs can leave out virtual servers: use `ipvsadm -Ln`.";
+      this.#context.notice(source.line, message);
+    } else if (intact && !this.#hidesServices) {
+      this.#emitListing(listedRules);
+    }
+  }
+
+  #emitListing(listedRules: boolean): void {
+    const { source } = this.#context;
     if (this.#asked && this.#sawAnswer) {
       emitListing(this.#context, "virtual-servers", {
         virtualServer: virtualServerKey(this.#asked),
