@@ -63,3 +63,17 @@ export interface Notice {
   readonly line?: number;
   readonly message: string;
 }
+
+/** Pods come and go within this time, so captures further apart cannot be compared. */
+const ONE_MOMENT_MS = 10 * 60_000;
+/** A thread dates only its posts, and a reply within the hour is about the same trouble. */
+const ONE_EXCHANGE_MS = 60 * 60_000;
+
+/** Whether two facts are known to have been captured at different times. */
+export function capturedApart(a: Located, b: Located): boolean {
+  const [first, second] = [a.source.capturedAt, b.source.capturedAt];
+  if (first === undefined || second === undefined) return false;
+
+  const byPosts = a.source.path === b.source.path && a.source.post !== b.source.post;
+  return Math.abs(first - second) > (byPosts ? ONE_EXCHANGE_MS : ONE_MOMENT_MS);
+}
