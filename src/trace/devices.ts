@@ -1,4 +1,5 @@
 import { groupBy } from "../model/collections.ts";
+import { deviceRole } from "../model/devices.ts";
 import type { Address, Link } from "../model/host-facts.ts";
 import { derived, type Host } from "../model/snapshot.ts";
 
@@ -68,7 +69,7 @@ export function facesNetwork(host: Host, device: string): boolean {
     return portsOf(host, device).some((port) => deviceKind(host, port.name) === "card");
   }
   // A node that is itself a container has a veth for a card.
-  return device !== "lo" && (kind === "card" || kind === "veth");
+  return kind === "veth" ? deviceRole(host, device) !== "pod" : kind === "card" && device !== "lo";
 }
 
 /** The addresses by which other machines on its networks know the host. */

@@ -7,7 +7,7 @@ import { type Bounds, type Branch, type Exploration, explore } from "./explore.t
 import { type Flow, hasPorts } from "./packet.ts";
 import { type Place, placeName } from "./place.ts";
 import { Run } from "./run.ts";
-import type { Hop, Outcome, Path, Step, Trace, TraceRequest } from "./types.ts";
+import type { Hop, Path, Step, Trace, TraceRequest } from "./types.ts";
 
 /** A request whose names have been looked up. A node's own source address is chosen on the way. */
 export interface Probe {

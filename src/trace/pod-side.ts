@@ -54,6 +54,7 @@ function requireNeighbourly(run: Run, host: Host, pod: PodPlace, bridge: string)
   const range = host.node?.podCidrs?.find(({ value }) => contains(value, pod.ip));
   if (range && contains(range.value, ip)) return;
 
+  run.enter({ kind: "node", host });
   run.fail({
     kind: "neighbour",
     cause: "no-neighbour",
@@ -73,5 +74,6 @@ function askForGateway(run: Run, host: Host, pod: PodPlace, gateway: Address): v
   const refusal = sourceFailure(run, host, question);
   if (!refusal) return;
   const text = `${host.name} ignores the pod's ARP request for its gateway. ${refusal.text}`;
+  run.enter({ kind: "node", host });
   run.fail({ ...refusal, text, answer: { from: pod, error: "host-unreachable" } });
 }

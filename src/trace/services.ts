@@ -1,10 +1,14 @@
+import { hostsAt } from "../model/addresses.ts";
 import { append } from "../model/collections.ts";
 import type { Endpoint, Service, ServicePort } from "../model/kube-facts.ts";
 import { serviceRanges } from "../model/ranges.ts";
-import { derived, type Snapshot } from "../model/snapshot.ts";
+import { derived, type Host, type Snapshot } from "../model/snapshot.ts";
 import type { Ip } from "../net/ip.ts";
+import type { IpPort } from "../net/port.ts";
 import { contains } from "../net/prefix.ts";
 import { type Flow, PROTOCOL } from "./packet.ts";
+
+export const KUBELET_PORT = 10_250;
 
 const serviceIndex = derived((snapshot: Snapshot) => {
   const byAddress = new Map<Ip, Service[]>();
@@ -48,4 +52,20 @@ export function serviceFor(snapshot: Snapshot, flow: Flow, toNode: boolean): Ser
 
 export function readyEndpoints(snapshot: Snapshot, service: Service): Endpoint[] {
   return snapshot.endpointsOf(service)?.endpoints.filter((endpoint) => endpoint.ready) ?? [];
+}
+
+/** What Kubernetes itself vouches for on a node's own address. */
+export function expectedListener(
+  snapshot: Snapshot,
+  host: Host,
+  { ip, port }: IpPort,
+): string | undefined {
+  if (!hostsAt(snapshot, ip).some((holder) => holder.host === host)) return undefined;
+  if (port === KUBELET_PORT) return host.node?.ready?.value ? "kubelet" : undefined;
+
+  const api = snapshot.service("default", "kubernetes");
+  const isApiserver = (api ? readyEndpoints(snapshot, api) : []).some((endpoint) => {
+    return endpoint.ip === ip && endpoint.ports.some((offered) => offered.port === port);
+  });
+  return isApiserver ? "kube-apiserver" : undefined;
 }

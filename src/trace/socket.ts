@@ -1,17 +1,14 @@
-import { hostsAt } from "../model/addresses.ts";
 import type { Socket } from "../model/host-facts.ts";
-import { derived, type Host, type Snapshot } from "../model/snapshot.ts";
+import { derived, type Host } from "../model/snapshot.ts";
 import { familyOf, formatIp, type Ip, isUnspecified } from "../net/ip.ts";
-import { formatIpPort, type IpPort } from "../net/port.ts";
+import { formatIpPort } from "../net/port.ts";
 import { hasPorts, PROTOCOL, protocolName } from "./packet.ts";
 import type { Place, PodPlace } from "./place.ts";
 import { allowForUnseenProxy } from "./proxy-gaps.ts";
 import { type Heading, queryFor, routeOut } from "./routing/heading.ts";
 import { sourceForRoute } from "./routing/source-address.ts";
 import { answerFrom, type Run } from "./run.ts";
-import { readyEndpoints, serviceFor } from "./services.ts";
-
-export const KUBELET_PORT = 10_250;
+import { expectedListener, serviceFor } from "./services.ts";
 
 /** Routes the run's packet as `connect` does: once to choose a source address, then again from it. */
 export function sendFromSocket(run: Run, host: Host, isBound: boolean): Heading {
@@ -101,20 +98,4 @@ function acceptOnHost(run: Run, host: Host): void {
     evidence: [onPort[0] ?? listing],
     answer: answerFrom(host, flow.protocol === PROTOCOL.udp ? "port-unreachable" : "closed"),
   });
-}
-
-/** What Kubernetes itself vouches for on a node's own address. */
-function expectedListener(
-  snapshot: Snapshot,
-  host: Host,
-  { ip, port }: IpPort,
-): string | undefined {
-  if (!hostsAt(snapshot, ip).some((holder) => holder.host === host)) return undefined;
-  if (port === KUBELET_PORT) return host.node?.ready?.value ? "kubelet" : undefined;
-
-  const api = snapshot.service("default", "kubernetes");
-  const isApiserver = (api ? readyEndpoints(snapshot, api) : []).some((endpoint) => {
-    return endpoint.ip === ip && endpoint.ports.some((offered) => offered.port === port);
-  });
-  return isApiserver ? "kube-apiserver" : undefined;
 }

@@ -50,7 +50,10 @@ export function readField(visit: Visit, field: Field): Reading {
     case "sourceType":
       return addressType(visit, sourceOf(packet));
     case "destinationType":
-      return addressType(visit, packet.flow.to.ip);
+      // Only packets for the host itself come to INPUT.
+      return (
+        addressType(visit, packet.flow.to.ip) ?? (visit.hook === "input" ? "local" : undefined)
+      );
     case "connectionState":
       return connectionStates(packet)[0];
     case "connectionMark":

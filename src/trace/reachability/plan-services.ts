@@ -1,10 +1,11 @@
 import { hostsAt } from "../../model/addresses.ts";
 import { groupBy } from "../../model/collections.ts";
 import { qualifiedName, type Service, type ServicePort } from "../../model/kube-facts.ts";
+import { proxySetting } from "../../model/proxy.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
 import { familyOf, formatIp, type Ip } from "../../net/ip.ts";
 import { formatIpPort } from "../../net/port.ts";
-import { rangeOf } from "../../net/prefix.ts";
+import { contains, parsePrefix, rangeOf } from "../../net/prefix.ts";
 import { cardAddresses } from "../devices.ts";
 import { localRoute } from "../routing/tables.ts";
 import { readyEndpoints, servicesAt } from "../services.ts";
@@ -177,7 +178,11 @@ function planOutside(cast: Cast, subject: Subject, turn: number): Planned[] {
     const own = internalAddresses(snapshot, node).find((ip) => familyOf(ip) === 4);
     if (own === undefined) return [];
     const entries = [
-      { entry: "node port", ip: own, port: port.nodePort },
+      {
+        entry: "node port",
+        ip: servesNodePorts(snapshot, node, own) ? own : undefined,
+        port: port.nodePort,
+      },
       { entry: "outside address", ip: published, port: port.port },
     ];
     const from = `external:${formatIp(outsideClient(snapshot, node, own))}`;
@@ -192,6 +197,12 @@ function planOutside(cast: Cast, subject: Subject, turn: number): Planned[] {
       return [{ ...planned(subject, node, "outside", entry, ip), restricted: true, request }];
     });
   });
+}
+
+function servesNodePorts(snapshot: Snapshot, node: Host, ip: Ip): boolean {
+  const values = proxySetting(snapshot, "nodeport-addresses", node)?.values ?? [];
+  const ranges = values.flatMap(({ value }) => parsePrefix(value) ?? []);
+  return ranges.length === 0 || ranges.some((range) => contains(range, ip));
 }
 
 /** A spare address on the node's own network, so that the reply needs no default route. */

@@ -6,9 +6,9 @@ import { type Family, familyOf, formatIp, type Ip } from "../../net/ip.ts";
 import { formatIpPort } from "../../net/port.ts";
 import { cardAddresses, isCaptured } from "../devices.ts";
 import { hasOwnNetwork } from "../pods.ts";
-import { readyEndpoints } from "../services.ts";
-import { KUBELET_PORT } from "../socket.ts";
-import type { Check, TraceRequest } from "../types.ts";
+import { KUBELET_PORT, readyEndpoints } from "../services.ts";
+
+import type { Check } from "../types.ts";
 
 /** A path that is worth tracing. */
 export interface Planned extends Omit<Check, "status" | "outcome" | "reason" | "trace"> {
@@ -32,25 +32,29 @@ export function castOf(snapshot: Snapshot): Cast {
     .filter((host) => host.isNode && isCaptured(host) && host.node?.ready?.value !== false)
     .sort((a, b) => (a.name < b.name ? -1 : 1));
 
-  const running = snapshot.facts("pod").filter((pod) => {
-    const isRunning = pod.status?.value === "Running" && pod.ready !== false;
-    return isRunning && pod.ips?.length && hasOwnNetwork(snapshot, pod);
-  });
-  const byNode = groupBy(running, (pod) => pod.node && snapshot.host(pod.node.value));
+  const byNode = groupBy(nodes.length > 0 ? snapshot.facts("pod") : [], (pod) => pod.node?.value);
   const pods = new Map<Host, Pod>();
   for (const node of nodes) {
-    const candidates = byNode.get(node) ?? [];
-    const pod = candidates.find((candidate) => declaredPort(candidate)) ?? candidates[0];
+    const pod = chooseClient(snapshot, byNode.get(node.name) ?? []);
     if (pod) pods.set(node, pod);
   }
   return { snapshot, nodes, pods };
+}
+
+/** A running pod, by preference one that says which port it serves. */
+function chooseClient(snapshot: Snapshot, pods: readonly Pod[]): Pod | undefined {
+  const isUsable = (pod: Pod): boolean => {
+    const isRunning = pod.ready !== false && pod.status?.value === "Running";
+    return isRunning && Boolean(pod.ips?.length) && hasOwnNetwork(snapshot, pod);
+  };
+  return pods.find((pod) => declaredPort(pod) && isUsable(pod)) ?? pods.find(isUsable);
 }
 
 function declaredPort(pod: Pod): { protocol: string; port: number } | undefined {
   return pod.ports?.find((port) => port.protocol === "tcp");
 }
 
-/** In a large cluster, a ring in both directions: every node still sends, and receives. */
+/** In a large cluster, a ring: every node still sends, and receives. */
 function pairs<T>(items: readonly T[]): { from: T; to: T; represents: number }[] {
   const count = items.length;
   const small = count <= SMALL_CLUSTER;

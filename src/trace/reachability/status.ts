@@ -1,6 +1,9 @@
+import { isDefined } from "../../model/collections.ts";
+import type { Located } from "../../model/source.ts";
 import type { Ending } from "../exchange.ts";
 import type { Branch } from "../explore.ts";
-import type { Check } from "../types.ts";
+import { capturedApart } from "../moment.ts";
+import type { Check, StopCause } from "../types.ts";
 import type { Planned } from "./plan.ts";
 
 /** Where Calico, kube-router and Weave enforce NetworkPolicy, and kube-proxy its source ranges. */
@@ -24,10 +27,27 @@ function isIntended(planned: Planned, { halt }: Ending): boolean {
   );
 }
 
+/** Ways to fail that follow from pods and Services having changed between two captures. */
+const CHURN: readonly (StopCause | undefined)[] = [
+  "no-neighbour",
+  "no-route",
+  "no-backend",
+  "no-listener",
+  "left-cluster",
+];
+
+function mayBeChurn({ run, result }: Branch<Ending>): boolean {
+  const { snapshot } = run;
+  const { halt } = result;
+  const objects = [snapshot.facts("pod")[0], snapshot.facts("service")[0]].filter(isDefined);
+  const isApart = (line: Located): boolean => objects.some((object) => capturedApart(object, line));
+  return CHURN.includes(halt?.stop.cause) && (halt?.step.evidence.some(isApart) ?? false);
+}
+
 /** One branch that certainly fails is enough to call the path broken. */
 export function statusOf(planned: Planned, branches: readonly Branch<Ending>[]): Check["status"] {
-  const failed = branches.filter((branch) => branch.doomed);
+  const failed = branches.filter((branch) => branch.doomed && !mayBeChurn(branch));
   if (failed.some(({ result }) => !isIntended(planned, result))) return "broken";
   if (failed.length > 0) return "intended";
-  return branches.some((branch) => branch.unknown) ? "unknown" : "ok";
+  return branches.some((branch) => branch.unknown || branch.doomed) ? "unknown" : "ok";
 }

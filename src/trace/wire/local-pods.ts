@@ -1,7 +1,8 @@
 import { deviceRole } from "../../model/devices.ts";
-import type { Host } from "../../model/snapshot.ts";
+import type { Host, Snapshot } from "../../model/snapshot.ts";
 import { formatIp, type Ip } from "../../net/ip.ts";
 import { deviceKind, devicesAreWhole, devicesMissing, portsOf } from "../devices.ts";
+import { capturedApart } from "../moment.ts";
 import type { PodPlace } from "../place.ts";
 import { attachmentOf, podAt } from "../pods.ts";
 import type { Run } from "../run.ts";
@@ -31,25 +32,27 @@ export function missingPod(run: Run, host: Host, device: string, ip: Ip): never 
 
   const mac = cachedNeighbour(host, device, ip)?.mac;
   const port = host.facts("fdb-entry").find((entry) => entry.mac === mac && !entry.permanent);
-  const role = deviceRole(host, device);
   const elsewhere = podAt(run.snapshot, ip) !== undefined;
-  if (
-    port ||
-    role === "container-bridge" ||
-    role === "uplink" ||
-    (elsewhere && spansHosts(host, device))
-  ) {
+  const onlyPods = deviceRole(host, device) === "pod-bridge" && !spansHosts(host, device);
+  if (port || !onlyPods) {
     const reason = `${address} lies behind ${device} on ${host.name}, and the capture does not show what is there.`;
     run.giveUp("neighbour", { reason, evidence: [port ?? link] });
   }
 
-  const pods = run.snapshot.listing("pods", { node: host.name });
-  if (!pods && !elsewhere) {
+  if (!elsewhere && !podsAreKnown(run.snapshot, host)) {
     const reason = `Whether a pod on ${host.name} has the address ${address} was not captured (kubectl get pods -A -o yaml).`;
     run.giveUp("neighbour", { reason });
   }
   const why = "no pod on this node has that address";
   return unanswered(run, { host, device, ip, why, evidence: [link] });
+}
+
+/** Without `-o wide`, kubectl lists every pod but none of their addresses. */
+function podsAreKnown(snapshot: Snapshot, host: Host): boolean {
+  const listing = snapshot.listing("pods", { node: host.name });
+  if (!listing || host.sources.some((source) => capturedApart(listing, { source, line: 1 })))
+    return false;
+  return snapshot.facts("pod").every((pod) => pod.ips !== undefined);
 }
 
 /** Weave joins every node's bridge into one network, through a port that is no pod's. */

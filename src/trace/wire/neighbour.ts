@@ -9,6 +9,7 @@ import { addressTowards } from "../routing/source-address.ts";
 import { sourceFailure } from "../routing/source-check.ts";
 import { localRoute } from "../routing/tables.ts";
 import type { Run } from "../run.ts";
+import { expectedListener } from "../services.ts";
 import { deviceSetting } from "../settings.ts";
 import { cachedNeighbour, neighbourEntry, resolutionName, unanswered } from "./arp.ts";
 import { beyondCapture, uncapturedNode } from "./beyond.ts";
@@ -106,10 +107,12 @@ function ask(inquiry: Inquiry): Ingress | undefined {
 
 /** A host also learns a neighbour from that neighbour's own requests, so this is a race. */
 function mayHaveOverheard({ run, host, ip }: Inquiry, peer: Host): boolean {
+  // A peer that holds this host's address itself asks for it only as a gateway.
+  const own = cardAddresses(host).map((card) => card.ip);
   const route = peer.facts("route").find(({ nextHops }) => {
-    return nextHops.some(({ via }) => cardAddresses(host).some((card) => card.ip === via));
+    return nextHops.some(({ via }) => via !== undefined && own.includes(via));
   });
-  if (!route) return false;
+  if (!route && own.some((address) => localRoute(peer, address))) return false;
 
   const reason = `${peer.name} ignores ARP requests from ${host.name}, which knows the hardware address of ${formatIp(ip)} only for a while after each request of ${peer.name}'s own. The result depends on timing.`;
   return !run.doubt("neighbour", { reason, evidence: [route], cause: "not-modelled" });
@@ -134,7 +137,9 @@ function nobodyCaptured({ run, host, heading, ip }: Inquiry): Next {
   const owners = hostsAt(run.snapshot, ip);
   const other = owners.find((owner) => owner.host !== host);
   if (other && !(isCaptured(other.host) && devicesAreWhole(other.host))) {
-    if (other.host.node?.ready?.value !== false) return uncapturedNode(run, other.host);
+    const vouchedFor = expectedListener(run.snapshot, other.host, run.packet.flow.to);
+    if (other.host.node?.ready?.value !== false || vouchedFor)
+      return uncapturedNode(run, other.host);
     run.assume(`${other.host.name}, which is not Ready and was not captured, is switched off.`);
     const why = `its node, ${other.host.name}, is not Ready`;
     return unanswered(run, { host, device, ip, why, evidence: [other.host.node.ready] });

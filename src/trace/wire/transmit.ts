@@ -13,10 +13,10 @@ export function transmit(run: Run, host: Host, heading: Heading, forwarded: bool
   const { device, route } = heading;
   const nextHop = heading.via ?? run.packet.flow.to.ip;
   const link = host.link(device);
-  if (!link && !devicesAreWhole(host)) run.gap("leave", devicesMissing(host));
+  const kind = deviceKind(host, device);
+  if (!link && kind !== "opaque" && !devicesAreWhole(host)) run.gap("leave", devicesMissing(host));
   if (!run.inTunnel) run.limitMtu(route?.mtu ?? link?.mtu);
 
-  const kind = deviceKind(host, device);
   switch (kind) {
     case "vxlan":
     case "ipip":

@@ -17,6 +17,8 @@ const IANA_VXLAN_PORT = 4789;
 /** The outer packet of a tunnel. */
 export interface Envelope {
   readonly name: "VXLAN" | "IPIP";
+  /** The sender's device. Without `ip -d`, only its name tells which of the peer's goes with it. */
+  readonly device: string;
   readonly protocol: number;
   readonly port: number;
   readonly local?: Ip;
@@ -44,7 +46,7 @@ export function envelopeFor(run: Run, entry: TunnelEntry): Envelope {
 
   if (deviceKind(host, device) === "ipip") {
     const remote = stated(link, specified(tunnel?.remote) ?? nextHop);
-    return { name: "IPIP", protocol: PROTOCOL.ipip, port: 0, local, remote, overhead: 20 };
+    return { name: "IPIP", device, protocol: PROTOCOL.ipip, port: 0, local, remote, overhead: 20 };
   }
 
   const port = vxlanPort(link);
@@ -53,7 +55,7 @@ export function envelopeFor(run: Run, entry: TunnelEntry): Envelope {
   const remote = vxlanPeer(run, entry, link, mac);
   const overhead = familyOf(remote.value) === 4 ? 50 : 70;
   const { vni } = tunnel ?? {};
-  return { name: "VXLAN", protocol: PROTOCOL.udp, port, local, remote, vni, mac, overhead };
+  return { name: "VXLAN", device, protocol: PROTOCOL.udp, port, local, remote, vni, mac, overhead };
 }
 
 /** A dump cut at the end of a line looks whole, but every port of a bridge has an entry. */
@@ -116,7 +118,10 @@ export function tunnelExit(run: Run, peer: Host, envelope: Envelope): Link {
     if (link.up === false || deviceKind(peer, link.name) !== kind) return false;
     return kind === "ipip" ? acceptsIpip(run, link) : acceptsVxlan(link, envelope);
   });
-  const exit = candidates.find((link) => specified(link.tunnel?.remote)) ?? candidates[0];
+  const exit =
+    candidates.find((link) => specified(link.tunnel?.remote)) ??
+    candidates.find((link) => link.name === envelope.device) ??
+    candidates[0];
   if (exit) return exit;
 
   if (!devicesAreWhole(peer)) run.giveUp("tunnel", devicesMissing(peer));
