@@ -228,11 +228,20 @@ export interface HostsEntry extends Located {
   readonly ip: Ip;
 }
 
-/** Whether ufw or firewalld manages the host. What it lets through is read from its rules. */
+/** Whether ufw or firewalld manages the host. Its rules in the kernel outrank what it lists. */
 export interface FirewallManager extends Located {
   readonly kind: "firewall-manager";
   readonly tool: "ufw" | "firewalld";
   readonly active: boolean;
+  /** The ports that it lets in. Absent when they were not listed, or it lets in more than ports. */
+  readonly open?: readonly OpenPorts[];
+}
+
+export interface OpenPorts {
+  /** Absent for both TCP and UDP. */
+  readonly protocol?: Transport;
+  readonly from: number;
+  readonly to: number;
 }
 
 /** One line of `ethtool -k`. */

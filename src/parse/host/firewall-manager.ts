@@ -1,9 +1,12 @@
-// `ufw status` and `firewall-cmd --state` or `--list-all`: only whether the tool is active.
+// `ufw status` and `firewall-cmd --state` or `--list-all`: whether it is active, and what it opens.
 //
 //   Status: active
 //   public (active)
 //     target: default
 
+import { isDefined } from "../../model/collections.ts";
+import type { FirewallManager, OpenPorts } from "../../model/host-facts.ts";
+import { parseTransport } from "../../net/port.ts";
 import type { Format, LineParser, ParseContext } from "../format.ts";
 import { readRecords } from "./records.ts";
 
@@ -15,25 +18,60 @@ const UFW_DETAIL =
 const ZONE_DETAIL =
   /^\s*(?:(?:target|interfaces|sources|services|protocols|masquerade|rich rules|(?:source-|forward-)?ports|forward|icmp-block[a-z-]*|(?:in|e)gress-priority):|rule )/;
 
+/** Named services and ufw profiles that open none of the cluster's ports. */
+const UNRELATED =
+  /^(?:ssh|openssh|dhcpv6-client|cockpit|https?|mdns|dns|ntp|samba-client|nginx|apache)$/i;
+const PORT_LIST = /^([\d,:-]+)(?:\/(tcp|udp|sctp))?$/;
+const UFW_ALLOW = /\s(?:ALLOW|LIMIT)(?! OUT| FWD)\b/;
+const OPENS_MORE =
+  /^\s*(?:target: ACCEPT|(?:sources|protocols): *\S|rule |Default: allow \(incoming)/;
+
+/** The ports that one line opens. Undefined when it may let in anything else. */
+function portsOpenedBy(text: string): OpenPorts[] | undefined {
+  if (OPENS_MORE.test(text)) return undefined;
+
+  const [first = "", ...rest] = text
+    .replace(/^\s*\[ ?\d+\]/, "")
+    .trim()
+    .split(/\s+/);
+  const isZoneList = first === "ports:" || first === "services:";
+  const words = isZoneList ? rest : UFW_ALLOW.test(text) ? [first] : [];
+  const lists = words.filter((word) => !UNRELATED.test(word)).map(parsePortList);
+  return lists.every(isDefined) ? lists.flat() : undefined;
+}
+
+function parsePortList(word: string): OpenPorts[] | undefined {
+  const [, list, protocol = ""] = PORT_LIST.exec(word) ?? [];
+  return list?.split(",").map((range) => {
+    const [from = 0, to = from] = range.split(/[:-]/).map(Number);
+    return { protocol: parseTransport(protocol), from, to };
+  });
+}
+
 function openManager(context: ParseContext): LineParser {
-  let stated = false;
+  let status: FirewallManager | undefined;
+  let open: OpenPorts[] | undefined = [];
+  let listsPorts = false;
 
   return readRecords(context, "a firewall's status", {
     read(text, at) {
       const ufw = UFW_STATUS.test(text);
-      if (!ufw && !FIREWALLD_ON.test(text) && !FIREWALLD_OFF.test(text)) {
-        context.notice(
-          at.line,
-          "Zones and allowed ports are not read here: send `iptables-save` or `nft list ruleset`.",
-        );
-      } else if (!stated) {
-        stated = true;
+      if (ufw || FIREWALLD_ON.test(text) || FIREWALLD_OFF.test(text)) {
         const active = !text.includes("inactive") && !FIREWALLD_OFF.test(text);
-        context.emit({ kind: "firewall-manager", ...at, tool: ufw ? "ufw" : "firewalld", active });
+        status ??= { kind: "firewall-manager", ...at, tool: ufw ? "ufw" : "firewalld", active };
+        return true;
       }
+      listsPorts ||= /^\s*(?:ports:|To\s+Action)/.test(text);
+      const ports = portsOpenedBy(text);
+      if (!ports) open = undefined;
+      for (const each of ports ?? []) open?.push(each);
       return true;
     },
     isWhole: () => true,
+    finish() {
+      const isListed = listsPorts && context.source.completeness === "complete";
+      if (status) context.emit(isListed && open ? { ...status, open } : status);
+    },
   });
 }
 

@@ -21,7 +21,9 @@ export function breaksOf(checks: readonly Check[]): Break[] {
       const { stop, reason } = path.otherwise ?? path;
       const steps = [...path.hops, ...path.reply].flatMap((hop) => hop.steps);
       const cited = steps.filter(({ evidence }) => evidence.length > 0);
-      const deciding = cited.findLast((step) => step.deciding) ?? cited.at(-1);
+      // Only a list of sockets can show that nothing listens.
+      const lastCited = stop?.cause === "no-listener" ? undefined : cited.at(-1);
+      const deciding = cited.findLast((step) => step.deciding) ?? lastCited;
       return stop ? [{ check, stop, reason, evidence: deciding?.evidence ?? [] }] : [];
     });
   });

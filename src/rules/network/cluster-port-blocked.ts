@@ -1,54 +1,22 @@
-import { hostsAt, ownAddresses } from "../../model/addresses.ts";
+import { ownAddresses } from "../../model/addresses.ts";
 import { unique, uniqueBy } from "../../model/collections.ts";
-import type { Message } from "../../model/message-facts.ts";
-import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import type { Citation } from "../../model/source.ts";
-import { familyOf, formatIp, parseIp } from "../../net/ip.ts";
-import { bitsOf, contains } from "../../net/prefix.ts";
-import { parseProtocolNumber } from "../../net/well-known.ts";
-import { reachability, traceHook } from "../../trace/index.ts";
-import type { Stop } from "../../trace/types.ts";
+import { formatIp } from "../../net/ip.ts";
+import { bitsOf } from "../../net/prefix.ts";
 import type { Fault, Rule, RuleContext } from "../rule.ts";
 import { AFFECTED_NODE } from "../shared/commands.ts";
 import { citeIf, reported } from "../shared/evidence.ts";
 import { count, listOf, sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
-import { breaksOf, endsBy } from "./broken-paths.ts";
-import {
-  addressesOf,
-  dialledHost,
-  failedDials,
-  isClusterPort,
-  type Need,
-  needsOf,
-  packetsFor,
-  portKey,
-  purposeOf,
-} from "./cluster-ports.ts";
-import { dumpFirewall, type Firewall, listChain, openPorts, type Port } from "./firewall-fix.ts";
-import {
-  describeRefusal,
-  filtersAt,
-  isClusterChain,
-  refusalAt,
-  refusalOf,
-} from "./firewall-probe.ts";
+import { endsBy } from "./broken-paths.ts";
+import { addressesOf, dialledHost, failedDials, portKey, purposeOf } from "./cluster-ports.ts";
+import { dumpFirewall, listChain, openPorts, type Port } from "./firewall-fix.ts";
+import { describeRefusal } from "./firewall-probe.ts";
 import { podRangeText } from "./forward-refusals.ts";
-import { carriesPods, formatNetwork, isPodAddress } from "./pod-network.ts";
-import {
-  currentMessages,
-  lossSymptoms,
-  mayBeNode,
-  namesOf,
-  stillToCapture,
-  whereOf,
-} from "./signs.ts";
-
-interface Block extends Firewall {
-  readonly need: Need;
-  /** Enough for a finding, and not just for a lead. */
-  readonly established: boolean;
-}
+import { formatNetwork } from "./pod-network.ts";
+import { type Block, blockedPorts, stopsAtPort } from "./port-blocks.ts";
+import { currentMessages, lossSymptoms, namesOf, stillToCapture, whereOf } from "./signs.ts";
 
 export const clusterPortBlocked: Rule = {
   id: "cluster-port-blocked",
@@ -57,7 +25,7 @@ export const clusterPortBlocked: Rule = {
     meaning:
       "Nodes and pods have to reach the apiserver, the control plane has to reach etcd and the kubelets, and the network plugin needs its tunnel or BGP port. A firewall that lets in only ssh and ping makes the machine look reachable while these fail. The overlay's port is the one most often missed, since it is UDP.",
     established:
-      'The ports that a node needs follow from its role, listeners and tunnel devices. Confirmed when a packet to one of them, run through the captured rules, is dropped or rejected. Likely when the firewall logs such a packet from the cluster, or when a client gets "no route to host" from a machine that answers ping and runs firewalld.',
+      'The ports that a node needs follow from its role, listeners and tunnel devices. Confirmed when a packet to one of them, run through the captured rules, is dropped or rejected. Likely when the firewall logs such a packet from the cluster, when a failing port is not among those that ufw or firewalld lists, or when a client gets "no route to host" from a machine that answers ping and runs firewalld.',
     wrongWhen:
       "A cloud security group or a hypervisor blocks in the same way but shows in no capture. A chain that was not captured may accept the port: that gives only a lead. Logged packets from strangers are the firewall doing its job.",
     fix: "Open the port to the other nodes, and the apiserver's to the pod range too, through ufw or firewalld if one of them manages the host.",
@@ -73,112 +41,6 @@ export const clusterPortBlocked: Rule = {
     else suspect(context, blocks);
   },
 };
-
-export const blockedPorts = derived((snapshot: Snapshot): readonly Block[] => {
-  const filtering = snapshot.hosts.filter(
-    (host) => mayBeNode(snapshot, host) && filtersAt(host, "input").length > 0,
-  );
-  const blocks = [
-    ...tracedBlocks(snapshot),
-    ...filtering.flatMap((host) => probedBlocks(snapshot, host)),
-    ...loggedBlocks(snapshot),
-    ...inferredBlocks(snapshot),
-  ];
-  return uniqueBy(
-    blocks,
-    ({ host, need, established }) =>
-      `${host?.name} ${portKey(need)} ${need.from === "pods"} ${established}`,
-  );
-});
-
-function portOf(protocol: string, port: number | undefined): Port {
-  const name = protocol.toLowerCase();
-  return name === "tcp" || name === "udp"
-    ? { protocol: name, port }
-    : { protocol: parseProtocolNumber(name) ?? 0 };
-}
-
-function stopsAtPort({ cause, hook, chain = "", inTunnel, packet }: Stop): boolean {
-  const isOurs = inTunnel || isClusterPort(portOf(packet.protocol, packet.port));
-  return cause === "firewall" && hook === "input" && isOurs && !isClusterChain(chain);
-}
-
-function tracedBlocks(snapshot: Snapshot): Block[] {
-  return breaksOf(reachability(snapshot).checks).flatMap(({ stop, evidence: [at] }): Block[] => {
-    const host = snapshot.host(stop.at);
-    const refusal =
-      host && at && stopsAtPort(stop) ? refusalAt(host, stop.chain ?? "", at) : undefined;
-    const from = isPodAddress(snapshot, parseIp(stop.packet.source)) ? "pods" : "nodes";
-    const need = { ...portOf(stop.packet.protocol, stop.packet.port), from } as const;
-    return refusal ? [{ host, refusal, need, established: true }] : [];
-  });
-}
-
-function probedBlocks(snapshot: Snapshot, host: Host): Block[] {
-  const hasSymptom = lossSymptoms(snapshot).length > 0;
-  return needsOf(snapshot, host).flatMap((need) => {
-    const refusal = refusalOf(snapshot, host, "input", packetsFor(snapshot, host, need));
-    if (!refusal || (need.eitherWay && !hasSymptom)) return [];
-
-    const isAttested = hasSymptom || need.port === 179;
-    const established =
-      refusal.certainty === "certain" || (refusal.certainty === "probable" && isAttested);
-    return [{ host, refusal, need, established }];
-  });
-}
-
-function loggedBlocks(snapshot: Snapshot): Block[] {
-  return currentMessages(snapshot, "firewall-blocked").flatMap((logged): Block[] => {
-    const host = snapshot.hostOf(logged);
-    const port = portOf(logged.name ?? "", logged.port);
-    if (logged.otherDevice || !logged.device || !isClusterPort(port)) return [];
-
-    const from = senderOf(snapshot, host, logged);
-    const { ip: destination, otherIp: source, device: inInterface } = logged;
-    if (!from || destination === undefined || source === undefined) return [];
-    const now =
-      host && traceHook(snapshot, host, "input", { ...port, source, destination, inInterface });
-    return now?.verdict === "accept" && now.deciding
-      ? []
-      : [{ host, logged, need: { ...port, from }, established: true }];
-  });
-}
-
-/** Strangers scan these ports all day, and are rightly turned away. */
-function senderOf(
-  snapshot: Snapshot,
-  host: Host | undefined,
-  { ip, otherIp, device }: Message,
-): Need["from"] | undefined {
-  if (ip === undefined || otherIp === undefined) return undefined;
-  if (hostsAt(snapshot, otherIp).some((holder) => holder.host.isNode)) return "nodes";
-  if (carriesPods(host, device) || isPodAddress(snapshot, otherIp)) return "pods";
-
-  const isNeighbour = contains({ ip, length: familyOf(ip) === 4 ? 24 : 64 }, otherIp);
-  const mayBePeer = !snapshot.listing("nodes") || failedDials(snapshot).length > 0;
-  return isNeighbour && mayBePeer && lossSymptoms(snapshot).length > 0 ? "nodes" : undefined;
-}
-
-/** firewalld rejects with an ICMP error that clients print as "no route to host". */
-function inferredBlocks(snapshot: Snapshot): Block[] {
-  if (reported(snapshot, "ping-works", "firewall-off-helps").length === 0) return [];
-  return failedDials(snapshot).flatMap((at): Block[] => {
-    const host = dialledHost(snapshot, at);
-    const manager = host
-      ?.facts("firewall-manager")
-      .find(({ tool, active }) => active && tool === "firewalld");
-    if (!host || !manager || at.id !== "no-route-to-host" || filtersAt(host, "input").length > 0)
-      return [];
-    return [
-      {
-        host,
-        logged: manager,
-        need: { protocol: "tcp", port: at.port, from: "nodes", at },
-        established: true,
-      },
-    ];
-  });
-}
 
 function describePort(port: Port): string {
   const number = port.port

@@ -6,6 +6,7 @@ import { contains, formatPrefix, overlaps, type Prefix } from "../../net/prefix.
 import type { Fault, Rule } from "../rule.ts";
 import { AFFECTED_NODE } from "../shared/commands.ts";
 import { citeIf } from "../shared/evidence.ts";
+import { runtimeNetworks } from "../shared/runtime-network.ts";
 import { sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
 import { straysOn } from "./broken-paths.ts";
@@ -18,12 +19,6 @@ import {
   podBridge,
 } from "./pod-network.ts";
 import { currentMessages, namesOf, originOf, whereOf } from "./signs.ts";
-
-/** 10.85.0.0/16 and 10.88.0.0/16: a bridge there belongs to CRI-O's or podman's own network. */
-const RUNTIME_RANGES: readonly Prefix[] = [
-  { ip: 0x0a550000, length: 16 },
-  { ip: 0x0a580000, length: 16 },
-];
 
 interface StaleBridge {
   readonly host?: Host;
@@ -43,7 +38,7 @@ export const cniBridgeStale: Rule = {
     established:
       "Confirmed when no address of the bridge lies in flannel's `FLANNEL_SUBNET` or else the Node's podCIDR, or when the plugin reports that the bridge \"already has an IP address different from\" the one that it wants.",
     wrongWhen:
-      "Calico and Cilium use neither the bridge nor, as a rule, the podCIDR. A bridge in podman's or CRI-O's default range is a matter for `cni-config-shadowed`.",
+      "Calico and Cilium use neither the bridge nor, as a rule, the podCIDR. Pods in podman's or CRI-O's default range are a matter for `cni-config-shadowed`.",
     fix: "Drain the node and delete the bridge. The plugin makes it anew for the next pod.",
   },
   anchor: null,
@@ -91,7 +86,9 @@ function staleOn(snapshot: Snapshot, host: Host): StaleBridge[] {
     const subnets = bridgeSubnets(host).filter(
       ({ value }) => familyOf(value.ip) === familyOf(wanted.value.ip),
     );
-    const fitting = [...assigned, ...configured].map(({ value }) => value).concat(RUNTIME_RANGES);
+    const fitting = [...assigned, ...configured]
+      .map(({ value }) => value)
+      .concat(runtimeNetworks(snapshot).map(({ range }) => range));
     const [held] = subnets;
     if (!held || subnets.some(({ value }) => fitting.some((range) => contains(range, value.ip))))
       return [];
@@ -137,7 +134,7 @@ function faultOf(snapshot: Snapshot, first: StaleBridge, stale: readonly StaleBr
     fix: {
       steps: [
         {
-          text: `Drain ${whereOf(stale)}, one at a time.`,
+          text: `Drain ${whereOf(stale)}${nodes.length > 1 ? ", one at a time" : ""}.`,
           command: sh`kubectl drain ${node} --ignore-daemonsets --delete-emptydir-data`,
           disruptive: true,
         },

@@ -3,11 +3,11 @@ import { networkPlugin } from "../../model/cluster.ts";
 import { isDefined } from "../../model/collections.ts";
 import { deviceRole } from "../../model/devices.ts";
 import type { Link } from "../../model/host-facts.ts";
-import type { Host, Snapshot } from "../../model/snapshot.ts";
+import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
 import type { Located } from "../../model/source.ts";
 import { parseIp } from "../../net/ip.ts";
 import { isPodAddress, podBridge, settingsOf } from "./pod-network.ts";
-import { originOf } from "./signs.ts";
+import { mayBeNode, originOf } from "./signs.ts";
 import { expectedOverlays, type Overlay } from "./tunnels.ts";
 
 export interface Size {
@@ -77,6 +77,16 @@ function underlayOf(snapshot: Snapshot, host: Host, overlay?: Overlay): Size | u
   return sizeOf(known) ?? (allAreShown ? largest(cards.map(sizeOf)) : undefined);
 }
 
+/** As seen from inside pods, where eth0 is one end of a veth. */
+const podInterfaces = derived((snapshot: Snapshot): Link[] => {
+  // Cilium leaves that device at the card's MTU, and lowers the pod's default route instead.
+  if (networkPlugin(snapshot)?.value === "cilium") return [];
+  const facts = snapshot.readings.flatMap(({ source, facts }) => (source.inPod ? facts : []));
+  return facts.flatMap((fact) =>
+    fact.kind === "link" && fact.name === "eth0" && fact.parent ? [fact] : [],
+  );
+});
+
 function podSizeOf(snapshot: Snapshot, host: Host): Size | undefined {
   const bridge = podBridge(host)?.value;
   const devices = host.facts("link").filter(({ name, master, carrier }) => {
@@ -88,14 +98,9 @@ function podSizeOf(snapshot: Snapshot, host: Host): Size | undefined {
       (bridge !== undefined && (master === bridge || (name === bridge && carrier !== false)))
     );
   });
-  const inPods = snapshot.facts("link").filter((link) => {
-    return (
-      link.source.inPod &&
-      link.name === "eth0" &&
-      link.parent &&
-      (originOf(snapshot, link) ?? host) === host
-    );
-  });
+  const inPods = podInterfaces(snapshot).filter(
+    (link) => (originOf(snapshot, link) ?? host) === host,
+  );
   const seen = largest([
     ...devices.map(sizeOf),
     ...inPods.map((link) => sizeOf({ ...link, name: "a pod's eth0" })),
@@ -154,7 +159,7 @@ function excessBetween(snapshot: Snapshot, nodes: readonly Host[]): Excess[] {
 }
 
 export function findExcess(snapshot: Snapshot): Excess[] {
-  const nodes = snapshot.hosts.filter(({ isNode }) => isNode);
+  const nodes = snapshot.hosts.filter((host) => mayBeNode(snapshot, host));
   const within = nodes.flatMap((host) => excessOn(snapshot, host));
   return within.length > 0 ? within : excessBetween(snapshot, nodes);
 }

@@ -3,6 +3,7 @@ import { devicesOf, networkPlugin } from "../../model/cluster.ts";
 import { unique } from "../../model/collections.ts";
 import { deviceRole } from "../../model/devices.ts";
 import type { Route } from "../../model/host-facts.ts";
+import { podRanges } from "../../model/ranges.ts";
 import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
 import { type Citation, cite, type Stated, stated } from "../../model/source.ts";
 import { familyOf, formatIp } from "../../net/ip.ts";
@@ -12,16 +13,17 @@ import { bestRoute, extraTables, tableIsWhole } from "../../trace/routing/tables
 import type { Fault, Rule, RuleContext } from "../rule.ts";
 import { AFFECTED_NODE, withKubectl } from "../shared/commands.ts";
 import { citeIf, reported } from "../shared/evidence.ts";
+import { runtimeNetworks } from "../shared/runtime-network.ts";
 import { listOf, sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
 import { straysOn } from "./broken-paths.ts";
-import { blockedPorts } from "./cluster-port-blocked.ts";
 import { staleBridges } from "./cni-bridge-stale.ts";
-import { wrongTunnelEnds } from "./overlay-wrong-interface.ts";
 import { restartPlugin } from "./plugin-fix.ts";
 import { addressIn, formatNetwork, podAddressesOn, rangesOfNode } from "./pod-network.ts";
+import { blockedPorts } from "./port-blocks.ts";
 import { shadowedRoutes } from "./shadowed-routes.ts";
 import { namesOf, stillToCapture, whereOf } from "./signs.ts";
+import { wrongTunnelEnds } from "./tunnel-ends.ts";
 import { flannelBackend } from "./tunnels.ts";
 
 interface Target {
@@ -85,11 +87,19 @@ export const missingRoutes = derived((snapshot: Snapshot): readonly Gap[] => {
 
 /** A plugin that cannot start, or cannot reach its peers, makes no routes. */
 function hasDeeperCause(snapshot: Snapshot): boolean {
+  const networks = podRanges(snapshot).filter(({ component }) => component === "flannel");
+  const podCidrs = snapshot.facts("node").flatMap((node) => node.podCidrs ?? []);
+  const fitsFlannel = podCidrs.some((range) =>
+    networks.some(({ value }) => covers(value, range.value)),
+  );
+  if (networks.length > 0 && podCidrs.length > 0 && !fitsFlannel) return true;
+
   const bgpIsBlocked = blockedPorts(snapshot).some(
     ({ need, established }) => established && need.port === 179,
   );
   return (
     bgpIsBlocked ||
+    runtimeNetworks(snapshot).length > 0 ||
     wrongTunnelEnds(snapshot).length > 0 ||
     snapshot.messages("flannel-subnet-mismatch").length > 0
   );

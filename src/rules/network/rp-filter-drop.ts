@@ -13,12 +13,12 @@ import { sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
 import { breaksOf, endsBy } from "./broken-paths.ts";
 import { staleBridges } from "./cni-bridge-stale.ts";
-import { wrongTunnelEnds } from "./overlay-wrong-interface.ts";
 import { addressIn, carriesPods, isPodAddress, rangesOfNode } from "./pod-network.ts";
 import { missingRoutes } from "./pod-route-missing.ts";
 import { shadowedRoutes } from "./shadowed-routes.ts";
 import { currentMessages, lossSymptoms, namesOf, stillToCapture, whereOf } from "./signs.ts";
 import { deviceKey, setSysctls } from "./sysctl-fix.ts";
+import { wrongTunnelEnds } from "./tunnel-ends.ts";
 
 interface Arrival {
   readonly host: Host;

@@ -7,7 +7,7 @@ import { type Stated, stated } from "../../model/source.ts";
 import { isLinkLocal, isMulticast } from "../../net/ip.ts";
 import { hostPrefix, overlaps, type Prefix, sameNetwork } from "../../net/prefix.ts";
 import { lookUpRoute } from "../../trace/index.ts";
-import { addressIn, carriesPods, rangesOfNode } from "./pod-network.ts";
+import { addressIn, carriesPods, podBridge, rangesOfNode } from "./pod-network.ts";
 
 /** A route of Docker or a VPN that wins over the cluster's own. */
 export interface Shadow {
@@ -109,7 +109,7 @@ function shadowOf(
   );
   const isCertain = route.to.length > victim.value.length || host.facts("route").includes(route);
   const isOwn = victim.what === "node" && victim.owner === host;
-  return (isPodBridge && !victim.routed) || !isCertain || isOwn
+  return (isPodBridge && !podBridge(host)) || !isCertain || isOwn
     ? undefined
     : { host, route, device, rule, victim };
 }

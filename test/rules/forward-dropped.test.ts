@@ -1,0 +1,129 @@
+import { ruleTable } from "../support/rule-table.ts";
+import {
+  ACROSS_NODES,
+  filterTable,
+  NODES,
+  on,
+  routesOfElm,
+  ufwBlock,
+  VXLAN_TO_OAK,
+} from "./network-samples.ts";
+
+const NODE = NODES + routesOfElm(VXLAN_TO_OAK);
+const REJECT = "-A FORWARD -j REJECT --reject-with icmp-host-prohibited";
+const ACCEPTS = ["-A FORWARD -s 10.50.0.0/16 -j ACCEPT", "-A FORWARD -d 10.50.0.0/16 -j ACCEPT"];
+const oneChain = (...rules) => on("elm", "iptables -S FORWARD", "-P FORWARD DROP", ...rules);
+const nft = (...rules) =>
+  on(
+    "elm",
+    "nft list ruleset",
+    "table inet guard {",
+    "\tchain forward {",
+    "\t\ttype filter hook forward priority filter; policy drop;",
+    "\t\tct state established,related accept",
+    ...rules,
+    "\t}",
+    "}",
+  );
+const terse = (policy, ...rules) =>
+  on(
+    "elm",
+    "iptables -L FORWARD",
+    `Chain FORWARD (policy ${policy})`,
+    "target     prot opt source               destination",
+    ...rules,
+  );
+const ALL = "all  --  anywhere             anywhere";
+
+ruleTable("forward-dropped", {
+  fires: [
+    {
+      name: "a DROP policy and no accept",
+      input: NODE + filterTable("elm", { forward: "DROP" }),
+      nodes: ["elm"],
+      confidence: "confirmed",
+    },
+    {
+      name: "a REJECT ahead of the accepts",
+      input: NODE + filterTable("elm", {}, REJECT, ...ACCEPTS),
+      fix: ["iptables -I FORWARD 1 -s 10.50.0.0/16 -j ACCEPT"],
+    },
+    {
+      name: "accepts for another range",
+      input:
+        NODE + filterTable("elm", { forward: "DROP" }, "-A FORWARD -s 10.244.0.0/16 -j ACCEPT"),
+    },
+    {
+      name: "a native nftables chain",
+      input: NODE + nft(),
+      fix: ["nft insert rule inet guard forward"],
+    },
+    {
+      name: "one chain, with jumps that accept no pods",
+      input: ACROSS_NODES + oneChain("-A FORWARD -j KUBE-FORWARD", "-A FORWARD -j DOCKER-USER"),
+      confidence: "likely",
+      mentions: ["Docker"],
+    },
+    {
+      name: "a listing without -v that begins with REJECT",
+      input:
+        ACROSS_NODES +
+        terse(
+          "ACCEPT",
+          `KUBE-FORWARD  ${ALL}`,
+          `REJECT     ${ALL}             reject-with icmp-host-prohibited`,
+        ),
+      confidence: "likely",
+    },
+    {
+      name: "ufw's log",
+      input: on(
+        "elm",
+        "journalctl -k",
+        ufwBlock("IN=cni0 OUT=flannel.1", "10.50.1.4", "10.50.0.9", "TCP", 80),
+      ),
+      fix: ["ufw route allow"],
+    },
+  ],
+  leads: [
+    {
+      name: "Docker's rules without their interfaces",
+      input: ACROSS_NODES + terse("DROP", `DOCKER     ${ALL}`, `ACCEPT     ${ALL}`),
+    },
+    {
+      name: "flannel's chain was not captured",
+      input: ACROSS_NODES + oneChain("-A FORWARD -j FLANNEL-FWD"),
+    },
+    {
+      name: "prose alone",
+      input: "None of our pods can reach the internet. It works after we stop firewalld.",
+    },
+  ],
+  quiet: [
+    {
+      name: "a DROP policy behind accepts",
+      input: NODE + filterTable("elm", { forward: "DROP" }, ...ACCEPTS),
+    },
+    {
+      name: "accepts for a range that the paste does not name",
+      input: ACROSS_NODES + oneChain(...ACCEPTS),
+    },
+    { name: "accepts by device", input: NODE + nft('\t\tiifname { "cni0", "flannel.1" } accept') },
+    {
+      name: "Calico's chain was not captured",
+      input: oneChain("-A FORWARD -j cali-FORWARD", "-A FORWARD -j KUBE-FORWARD"),
+    },
+    {
+      name: "a machine that is no node",
+      input: ACROSS_NODES + NODES + filterTable("gateway", { forward: "DROP" }),
+    },
+    {
+      name: "ufw blocks a Docker container",
+      input: on(
+        "elm",
+        "journalctl -k",
+        ufwBlock("IN=docker0 OUT=eth0", "172.17.0.2", "198.51.100.4", "TCP", 80),
+      ),
+    },
+  ],
+});

@@ -1,0 +1,56 @@
+import { ruleTable } from "../support/rule-table.ts";
+import { ACROSS_NODES, addresses, NODES, on, routesOfElm } from "./network-samples.ts";
+
+const sysctl = (host, key, value) => on(host, `sysctl ${key}`, `${key} = ${value}`);
+const OFF = sysctl("elm", "net.ipv4.ip_forward", 0);
+const NO_IPV6 = sysctl("elm", "net.ipv6.conf.all.forwarding", 0);
+const ON = sysctl("elm", "net.ipv4.ip_forward", 1);
+const file = (line) => on("elm", "cat /etc/sysctl.conf", line);
+
+ruleTable("ip-forward-off", {
+  fires: [
+    {
+      name: "off on a node",
+      input: NODES + OFF,
+      nodes: ["elm"],
+      confidence: "confirmed",
+      fix: ["sysctl -w net.ipv4.ip_forward=1"],
+    },
+    {
+      name: "a bare 0",
+      input: ACROSS_NODES + on("elm", "cat /proc/sys/net/ipv4/ip_forward", "0"),
+      confidence: "likely",
+    },
+    {
+      name: "off on the bridge only",
+      input: routesOfElm() + ON + sysctl("elm", "net.ipv4.conf.cni0.forwarding", 0),
+      mentions: ["cni0"],
+    },
+    {
+      name: "off for IPv6 pods",
+      input: addresses("elm", ["cni0", "10.50.1.1/24 fd00:50:1::1/64"]) + NO_IPV6,
+      mentions: ["IPv6"],
+    },
+    {
+      name: "kubeadm's complaint",
+      input:
+        "[ERROR FileContent--proc-sys-net-ipv4-ip_forward]: /proc/sys/net/ipv4/ip_forward contents are not set to 1\n",
+    },
+  ],
+  leads: [{ name: "prose alone", input: "Since the reboot, pods cannot reach the internet." }],
+  latent: [
+    { name: "a file will switch it off", input: NODES + ON + file("net.ipv4.ip_forward = 0") },
+  ],
+  quiet: [
+    {
+      name: "a machine that is no node",
+      input: ACROSS_NODES + NODES + sysctl("gateway", "net.ipv4.ip_forward", 0),
+    },
+    { name: "IPv6 without IPv6 pods", input: NODES + ON + NO_IPV6 },
+    {
+      name: "a setting with a similar name",
+      input: NODES + sysctl("elm", "net.ipv4.ip_forward_use_pmtu", 0),
+    },
+    { name: "a comment", input: NODES + ON + file("#net.ipv4.ip_forward = 0") },
+  ],
+});

@@ -1,0 +1,53 @@
+import { ruleTable } from "../support/rule-table.ts";
+import { ACROSS_NODES, on } from "./network-samples.ts";
+
+const dump = (program, policy, ...chains) =>
+  on(
+    "elm",
+    `${program}-save -t filter`,
+    "*filter",
+    ":INPUT ACCEPT [0:0]",
+    `:FORWARD ${policy} [0:0]`,
+    ":OUTPUT ACCEPT [0:0]",
+    ...chains.map((chain) => `:${chain} - [0:0]`),
+    ...chains.map((chain) => `-A FORWARD -j ${chain}`),
+    "COMMIT",
+  );
+const PROXY = dump("iptables-nft", "ACCEPT", "KUBE-FORWARD");
+const WARNED = `${dump("iptables", "ACCEPT", "KUBE-FORWARD")}# Warning: iptables-legacy tables present, use iptables-legacy-save to see them\n`;
+
+ruleTable("iptables-backend-split", {
+  fires: [
+    {
+      name: "Docker drops in the other backend",
+      input: PROXY + dump("iptables-legacy", "DROP", "DOCKER-USER"),
+      nodes: ["elm"],
+      severity: "critical",
+      fix: ["iptables-legacy -P FORWARD ACCEPT"],
+    },
+    {
+      name: "Calico and kube-proxy disagree",
+      input: PROXY + dump("iptables-legacy", "ACCEPT", "cali-FORWARD"),
+      mentions: ["Calico"],
+      fix: ["NFT"],
+    },
+    {
+      name: "kube-proxy's rules are in both",
+      input: PROXY + dump("iptables-legacy", "ACCEPT", "KUBE-FORWARD"),
+      severity: "warning",
+    },
+  ],
+  leads: [{ name: "the warning and a symptom", input: ACROSS_NODES + WARNED }],
+  quiet: [
+    { name: "the warning alone", input: WARNED },
+    { name: "empty legacy tables", input: PROXY + dump("iptables-legacy", "ACCEPT") },
+    {
+      name: "Docker drops nothing",
+      input: PROXY + dump("iptables-legacy", "ACCEPT", "DOCKER-USER"),
+    },
+    {
+      name: "one backend under two names",
+      input: PROXY + dump("iptables", "ACCEPT", "KUBE-FORWARD"),
+    },
+  ],
+});

@@ -1,0 +1,78 @@
+import { ruleTable } from "../support/rule-table.ts";
+import { addresses, kubectl, links, NODES, on } from "./network-samples.ts";
+
+const flannel = (host, card, tunnel) =>
+  links(host, ["eth0", card], ["flannel.1", tunnel], ["cni0", tunnel]);
+const POD = "cali0123456789a@if3";
+
+ruleTable("mtu-mismatch", {
+  fires: [
+    {
+      name: "no room for VXLAN",
+      input: flannel("elm", 1400, 1450),
+      nodes: ["elm"],
+      mentions: ["1350"],
+      fix: ["ip link delete flannel.1"],
+    },
+    {
+      name: "pods above the IPIP tunnel",
+      input: links("elm", ["eth0", 1500], ["tunl0@NONE", 1480], [POD, 1500]),
+      fix: ["veth_mtu", "1480"],
+    },
+    {
+      name: "native routing over a smaller card",
+      input: links("elm", ["eth0", 1460], [POD, 1500]),
+      mentions: ["1460"],
+    },
+    {
+      name: "VXLAN over a VPN",
+      input:
+        NODES +
+        links("elm", ["eth0", 1500], ["wg0", 1420], ["flannel.1", 1450]) +
+        addresses("elm", ["wg0", "172.30.5.2/24"]),
+      mentions: ["wg0"],
+    },
+    {
+      name: "seen from inside a pod",
+      input:
+        links("elm", ["eth0", 1450], ["vxlan.calico", 1400]) +
+        kubectl(
+          "exec web -- ip link show eth0",
+          "3: eth0@if9: <BROADCAST,MULTICAST,UP,LOWER_UP> mtu 1500 qdisc noqueue state UP",
+          "    link/ether 02:00:00:00:00:77 brd ff:ff:ff:ff:ff:ff",
+        ),
+    },
+    {
+      name: "nodes that differ",
+      input: flannel("elm", 9000, 8950) + flannel("birch", 1500, 1450),
+      severity: "warning",
+    },
+  ],
+  leads: [{ name: "prose alone", input: "Small requests are fine, but large responses hang." }],
+  quiet: [
+    { name: "an exact fit", input: flannel("elm", 1500, 1450) },
+    { name: "native routing", input: links("elm", ["eth0", 1500], [POD, 1500]) },
+    {
+      name: "Docker's bridge and a second card",
+      input: links(
+        "elm",
+        ["eth0", 1450],
+        ["eth1", 1300],
+        ["docker0", 1500],
+        ["veth1a2b3c@if2", 1500, "master docker0 "],
+        ["flannel.1", 1400],
+        ["cni0", 1400],
+      ),
+    },
+    {
+      name: "an idle tunl0",
+      input:
+        links("elm", ["eth0", 1500], ["tunl0@NONE", 1480], [POD, 1500]) +
+        on("elm", "ip route", "10.50.7.0/26 via 172.30.5.1 dev eth0 proto bird"),
+    },
+    {
+      name: "Cilium",
+      input: links("elm", ["eth0", 1500], ["cilium_vxlan", 1500], ["lxc0123456789ab@if7", 1500]),
+    },
+  ],
+});

@@ -1,0 +1,71 @@
+import { ruleTable } from "../support/rule-table.ts";
+import { ACROSS_NODES, addresses, kubectl } from "./network-samples.ts";
+
+const annotated = (key, ...values) =>
+  kubectl(
+    "get nodes -o yaml",
+    "apiVersion: v1",
+    "items:",
+    ...values.flatMap((value, index) => [
+      "- apiVersion: v1",
+      "  kind: Node",
+      "  metadata:",
+      "    annotations:",
+      `      ${key}: ${value}`,
+      `    name: ${["oak", "elm"][index]}`,
+      "  status:",
+      "    addresses:",
+      `    - address: 172.30.5.${index + 1}`,
+      "      type: InternalIP",
+    ]),
+    "kind: List",
+  );
+const FLANNEL = "flannel.alpha.coreos.com/public-ip";
+const CARDS = addresses(
+  "elm",
+  ["eth0", "10.0.2.15/24"],
+  ["eth1", "172.30.5.2/24"],
+  ["br-0123456789ab", "172.19.0.1/16"],
+);
+const LOG = kubectl(
+  "logs kube-flannel-ds-x7k2p",
+  "I0303 10:00:01.000000       1 match.go:264] Using interface with name eth0 and address 10.0.2.15",
+);
+
+ruleTable("overlay-wrong-interface", {
+  fires: [
+    {
+      name: "two nodes announce one address",
+      input: annotated(FLANNEL, "10.0.2.15", "10.0.2.15") + CARDS,
+      nodes: ["oak", "elm"],
+      fix: ["--iface=eth1"],
+    },
+    {
+      name: "Calico took a Docker bridge",
+      input: annotated("projectcalico.org/IPv4Address", "172.30.5.1/24", "172.19.0.1/16") + CARDS,
+      nodes: ["elm"],
+      mentions: ["172.19.0.1"],
+      fix: ["IP_AUTODETECTION_METHOD=interface=eth1"],
+    },
+    { name: "flannel's log names the NAT card", input: ACROSS_NODES + LOG, confidence: "likely" },
+    {
+      name: "Calico finds its address taken",
+      input:
+        "2024-03-03 10:00:01.000 [WARNING][9] startup.go 1107: Calico node 'oak' is already using the IPv4 address 172.18.0.1.\n",
+    },
+  ],
+  leads: [
+    {
+      name: "another network, and a symptom",
+      input: ACROSS_NODES + annotated(FLANNEL, "172.30.9.1", "172.30.9.2"),
+    },
+  ],
+  quiet: [
+    {
+      name: "the NAT card is unused",
+      input: annotated(FLANNEL, "172.30.5.1", "172.30.5.2") + CARDS,
+    },
+    { name: "a network of its own", input: annotated(FLANNEL, "172.30.9.1", "172.30.9.2") },
+    { name: "a single machine", input: LOG },
+  ],
+});

@@ -1,0 +1,72 @@
+import { ruleTable } from "../support/rule-table.ts";
+import { links, NODES, on, routesOfElm, VXLAN_TO_OAK } from "./network-samples.ts";
+
+const TUNNEL = links("elm", ["eth0", 1500], ["flannel.1", 1450], ["cni0", 1450]);
+const calico = (host, block, ...more) =>
+  on(
+    host,
+    "ip route",
+    "default via 172.30.5.254 dev eth0",
+    `blackhole ${block} proto bird`,
+    ...more,
+  );
+const CALICO_OAK = `We run Calico.\n\n${NODES}${calico("oak", "10.50.64.0/26", "10.50.128.0/26 via 172.30.5.2 dev tunl0 proto bird onlink")}`;
+
+ruleTable("pod-route-missing", {
+  fires: [
+    {
+      name: "flannel's route is gone",
+      input: NODES + TUNNEL + routesOfElm(),
+      nodes: ["elm"],
+      mentions: ["10.50.0.0/24"],
+      fix: ["spec.nodeName=elm"],
+    },
+    {
+      name: "only the other node has one",
+      input: NODES + routesOfElm() + on("oak", "ip route", "10.50.1.0/24 via 172.30.5.2 dev eth0"),
+      nodes: ["elm"],
+    },
+    {
+      name: "a blackhole",
+      input: NODES + TUNNEL + routesOfElm("blackhole 10.50.0.0/24"),
+      mentions: ["blackhole"],
+    },
+    {
+      name: "a Calico block",
+      input: CALICO_OAK + calico("elm", "10.50.128.0/26"),
+      nodes: ["elm"],
+      mentions: ["10.50.64.0/26"],
+    },
+  ],
+  leads: [
+    {
+      name: "prose alone",
+      input: "After a network restart, pods cannot reach pods on other nodes.",
+    },
+  ],
+  quiet: [
+    { name: "the route is there", input: NODES + TUNNEL + routesOfElm(VXLAN_TO_OAK) },
+    {
+      name: "one route for the whole range",
+      input: NODES + routesOfElm("10.50.0.0/16 dev flannel-wg scope link"),
+    },
+    { name: "the cloud routes the pods", input: NODES + routesOfElm() },
+    {
+      name: "filtered output",
+      input:
+        NODES +
+        TUNNEL +
+        on(
+          "elm",
+          "ip route | grep cni0",
+          "10.50.1.0/24 dev cni0 proto kernel scope link src 10.50.1.1",
+        ),
+    },
+    {
+      name: "Calico's blocks ignore the podCIDR",
+      input:
+        CALICO_OAK +
+        calico("elm", "10.50.128.0/26", "10.50.64.0/26 via 172.30.5.1 dev tunl0 proto bird onlink"),
+    },
+  ],
+});
