@@ -92,6 +92,11 @@ type ClusterMessageId =
   | "cni-network-selected"
   /** name: the zone. ip: the sender. */
   | "dns-loop"
+  | "cluster-dns-missing"
+  /** name: MASTER, BACKUP or FAULT. */
+  | "vrrp-state"
+  /** ip */
+  | "metallb-address-taken"
   | "no-free-host-ports"
   /** port */
   | "address-in-use"
@@ -114,7 +119,7 @@ type StatementId =
   | "version"
   | "network-plugin"
   | "no-kube-proxy"
-  /** haproxy, nginx, keepalived, kube-vip, metallb or servicelb. */
+  /** haproxy, nginx, keepalived, kube-vip, metallb, metallb-layer2 or servicelb. */
   | "balancer"
   /** ip or name, where the sentence gives one. */
   | "host-down"
@@ -142,7 +147,8 @@ type ServiceSymptomId =
   | "vip-not-balanced"
   | "several-arp-replies"
   | "connections-reset"
-  | "clients-hang";
+  | "clients-hang"
+  | "error-repeats";
 
 type NetworkSymptomId =
   | "large-responses-hang"
@@ -160,6 +166,11 @@ type NetworkSymptomId =
 
 type ClusterSymptomId =
   | "dns-fails"
+  | "dns-pods-crash"
+  | "address-on-two-nodes"
+  | "conntrack-full"
+  | "conntrack-flush-helps"
+  | "pod-source-masqueraded"
   | "vip-silent"
   | "external-ip-pending"
   | "external-ip-flaps"

@@ -1,9 +1,50 @@
 import { anyOf, EXTERNAL_ADDRESS, FAILS, type KnownClaim } from "./phrase.ts";
 
+const CONNTRACK = anyOf("(?:nf_)?conntrack", "connection tracking");
+
 export const clusterClaims: readonly KnownClaim[] = [
   {
     id: "dns-fails",
     all: [anyOf("dns", "(?:ns)?lookups?", "resol(?:ve|ution)", "coredns"), FAILS],
+  },
+  {
+    id: "dns-pods-crash",
+    all: [
+      anyOf("coredns", "dns pods?"),
+      anyOf(String.raw`crash\w{0,11}`, "keeps? (?:restarting|dying|exiting)"),
+    ],
+  },
+  {
+    id: "address-on-two-nodes",
+    all: [
+      anyOf(EXTERNAL_ADDRESS.source, "same (?:ip|address)", "keepalived"),
+      anyOf(
+        "split[ -]?brain",
+        "(?:up|present|assigned|bound|appears|shows up) (?:on|to) (?:both|two|2|multiple)",
+        String.raw`both (?:\w{1,12} ){0,2}(?:have|hold|claim|(?:are|become|became) masters?)`,
+      ),
+    ],
+  },
+  {
+    id: "conntrack-full",
+    all: [CONNTRACK, anyOf("full", "fills? up", "overflow\\w{0,3}", "exhaust\\w{0,3}")],
+    unless: anyOf("not", "isn't", "far from"),
+  },
+  {
+    id: "conntrack-flush-helps",
+    all: [
+      CONNTRACK,
+      anyOf(String.raw`(?:flush|clear|delet)\w{0,3}`, "conntrack -[DF]"),
+      anyOf("fix(?:es|ed)?", "helps?", "helped", "resumes?", "recovers?", "works again"),
+    ],
+  },
+  {
+    id: "pod-source-masqueraded",
+    all: [
+      anyOf("sees?", "logs?", "shows?", "comes? from", "source"),
+      anyOf("node(?:'s)? (?:ip|address)"),
+      anyOf(String.raw`(?:instead of|rather than|not) the (?:\w{1,12} )?pod(?:'s)?`),
+    ],
   },
   {
     id: "vip-silent",

@@ -29,12 +29,23 @@ export const clusterMessages: readonly KnownMessage[] = [
       "Forwarding loop detected in",
     ],
   },
-  { id: "no-free-host-ports", wordings: ["have free ports for the requested pod ports"] },
+  { id: "cluster-dns-missing", wordings: ["kubelet does not have ClusterDNS IP configured"] },
+  { id: "vrrp-state", wordings: ["Entering MASTER STATE"], implies: { name: "MASTER" } },
+  { id: "vrrp-state", wordings: ["Entering BACKUP STATE"], implies: { name: "BACKUP" } },
+  { id: "vrrp-state", wordings: ["Entering FAULT STATE"], implies: { name: "FAULT" } },
+  {
+    id: "metallb-address-taken",
+    wordings: ["is already in use on {ip}", "address also in use by "],
+  },
+  {
+    id: "no-free-host-ports",
+    wordings: ["have free ports for the requested pod ports", "PodFitsHostPorts"],
+  },
   {
     id: "address-in-use",
     wordings: ["listen …:{port}: bind: address already in use", ":{port} failed (98: Address"],
   },
-  { id: "metallb-assigned", wordings: ["Assigned IP …{ip}"] },
+  { id: "metallb-assigned", wordings: ['Assigned IP ["{ip}', 'Assigned IP "{ip}'] },
   {
     id: "metallb-announcing",
     wordings: [

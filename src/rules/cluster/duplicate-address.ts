@@ -1,0 +1,324 @@
+import { groupBy, isDefined, unique } from "../../model/collections.ts";
+import { type Lease, qualifiedName } from "../../model/kube-facts.ts";
+import { lastOccurrence } from "../../model/message-facts.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { type Citation, cite } from "../../model/source.ts";
+import { formatIp, type Ip } from "../../net/ip.ts";
+import type { Command, Fault, FixStep, Rule, RuleContext } from "../rule.ts";
+import { capturedApart, citeIf, reported } from "../shared/evidence.ts";
+import { servicesAt } from "../shared/services.ts";
+import { listOf, sentences } from "../shared/words.ts";
+import { sh } from "../shell.ts";
+import { type Holding, heldTwice, registeredTwice } from "./duplicate-holders.ts";
+import { isGuestNatAddress, virtualAddresses } from "./shared-addresses.ts";
+import { leadsTo } from "./symptoms.ts";
+
+type Cause = "keepalived" | "kube-vip-leases" | "kube-vip" | "node-address" | "unknown";
+
+const EXPLANATIONS: Record<Cause, string> = {
+  keepalived:
+    "keepalived manages it, and each instance acts as master, as happens when they do not hear each other's VRRP advertisements.",
+  "kube-vip-leases":
+    "kube-vip holds one election for the control plane and another for Services. Both use this address, and different nodes won them.",
+  "kube-vip": "kube-vip manages it, and should keep it on the leader alone.",
+  "node-address": "Each of these nodes uses it as its own address.",
+  unknown: "",
+};
+
+export const duplicateAddress: Rule = {
+  id: "duplicate-address",
+  title: "One address is up on two machines",
+  page: {
+    meaning:
+      "Both machines answer for the address, so clients reach whichever they heard last, and connections are reset whenever that changes. It is usually a virtual address whose owners disagree on who leads.",
+    established:
+      "Confirmed when the address is on the cards of two machines, on a network that they share. Likely when two Ready Nodes register it, when several machines answer ARP for a control-plane address, or when kube-vip's two leases for one address have different holders.",
+    wrongWhen:
+      "Addresses on `kube-ipvs0`, `nodelocaldns`, `lo`, dummy devices and container bridges repeat by design, as do a hypervisor's NAT address (10.0.2.15) and an address announced by BGP. Captures from before and after a failover show it on both machines too.",
+    fix: "keepalived: let VRRP (protocol 112) through between the peers. kube-vip: do not share one address between the control plane and Services. Otherwise renumber one machine.",
+  },
+  anchor: "the address",
+  needs: ["addresses"],
+
+  check(context) {
+    const { snapshot } = context;
+    const duplicates = new Map([
+      ...registeredTwice(snapshot),
+      ...impliedByLeases(snapshot),
+      ...heldTwice(snapshot),
+    ]);
+    for (const [ip, holders] of duplicates) {
+      if (!announcedByBgp(snapshot, ip)) judge(context, ip, holders);
+    }
+    checkArpReplies(context, duplicates);
+    suspectSplitBrain(context);
+  },
+};
+
+function showAddress(ip?: Ip): Command {
+  return {
+    on: "each node, at the same moment",
+    command: ip === undefined ? "ip addr" : sh`ip -o addr show to ${formatIp(ip)}`,
+  };
+}
+
+function kubeVipSets(snapshot: Snapshot, key: string): boolean {
+  return snapshot
+    .configs("kube-vip")
+    .some(({ settings }) => settings.get(key)?.[0]?.value === "true");
+}
+
+function announcedByBgp(snapshot: Snapshot, ip: Ip): boolean {
+  const isKubeVips =
+    virtualAddresses(snapshot).get(ip)?.manager === "kube-vip" ||
+    servicesAt(snapshot, ip).length > 0;
+  const routed = kubeVipSets(snapshot, "bgp_enable") || kubeVipSets(snapshot, "vip_routingtable");
+  return isKubeVips && routed && !kubeVipSets(snapshot, "vip_arp");
+}
+
+function splitLeases(snapshot: Snapshot): Lease[] {
+  const leases = snapshot
+    .facts("lease")
+    .filter(({ name, holder }) => holder && /^plndr-(cp|svcs)-lock$/.test(name));
+  return unique(leases.map(({ holder }) => holder)).length > 1 ? leases : [];
+}
+
+/** Split leases are normal, unless a Service has the control plane's address too. */
+function impliedByLeases(snapshot: Snapshot): [Ip, Holding[]][] {
+  const holders = splitLeases(snapshot).flatMap(({ source, line, holder = "" }) => {
+    const host = snapshot.host(holder);
+    return host && !host.listing("addresses", { family: 4 }) ? [{ source, line, host }] : [];
+  });
+  if (holders.length < 2) return [];
+  const shared = [...virtualAddresses(snapshot).keys()].filter(
+    (ip) => servicesAt(snapshot, ip).length > 0,
+  );
+  return shared.map((ip) => [ip, holders]);
+}
+
+function judge(
+  { snapshot, report, suspect }: RuleContext,
+  ip: Ip,
+  holders: readonly Holding[],
+): void {
+  const address = formatIp(ip);
+  const names = listOf(holders.map(({ host }) => host.name));
+  const evidence = holders
+    .slice(0, 6)
+    .map((each) => cite(each, `${each.host.name} has ${address}`));
+  const [first] = holders;
+
+  if (isGuestNatAddress(ip)) {
+    const why = `${names} all register ${address}, a hypervisor's NAT address, so the apiserver cannot tell their kubelets apart. Each needs --node-ip set to its address on the shared network.`;
+    suspect({ weight: 0.5, why, collect: [showAddress()], evidence });
+  } else if (first && holders.slice(1).every((other) => capturedApart(first, other))) {
+    const why = `${address} was seen on ${names}, but at different times, so it may only have moved.`;
+    suspect({ weight: 0.5, why, collect: [showAddress(ip)], evidence });
+  } else {
+    const places = holders.map(({ host, device }) =>
+      device ? `${host.name} (${device})` : host.name,
+    );
+    report({
+      ...faultOf(snapshot, ip, listOf(places), evidence),
+      title: `${address} is up on ${names} at once`,
+      confidence: holders.every(({ device }) => device) ? "confirmed" : "likely",
+      nodes: holders.map(({ host }) => host.name),
+    });
+  }
+}
+
+function causeOf(snapshot: Snapshot, ip: Ip): Cause {
+  const manager = virtualAddresses(snapshot).get(ip)?.manager;
+  if (manager === "keepalived") return manager;
+  if (splitLeases(snapshot).length > 0) return "kube-vip-leases";
+  if (manager) return manager;
+  if (registeredTwice(snapshot).has(ip)) return "node-address";
+
+  const named = snapshot.claims("balancer").map(({ name }) => name);
+  if (named.includes("keepalived") || snapshot.messages("vrrp-state").length > 0)
+    return "keepalived";
+  return named.includes("kube-vip") ? "kube-vip" : "unknown";
+}
+
+function faultOf(snapshot: Snapshot, ip: Ip, places: string, evidence: readonly Citation[]): Fault {
+  const address = formatIp(ip);
+  const cause = causeOf(snapshot, ip);
+  const services = servicesAt(snapshot, ip).map(qualifiedName);
+  const leases = cause === "kube-vip-leases" ? splitLeases(snapshot) : [];
+  const vrrpDrop = cause === "keepalived" ? droppedVrrp(snapshot) : undefined;
+
+  return {
+    anchor: address,
+    variant: cause === "unknown" ? undefined : cause,
+    severity: "error",
+    confidence: "likely",
+    title: `Several machines answer for ${address}`,
+    summary: sentences(
+      `${address} is held by ${places}.`,
+      EXPLANATIONS[cause],
+      vrrpDrop && "A firewall rule drops VRRP.",
+      services.length > 0 && `It is the address of ${listOf(services)}.`,
+      "Clients reach whichever machine they heard from last, and their connections are reset each time that changes.",
+    ),
+    nodes: [],
+    subjects: [address],
+    evidence: [
+      ...evidence,
+      ...leases.map((lease) => cite(lease, `${lease.holder} won this election`)),
+      ...[vrrpDrop, virtualAddresses(snapshot).get(ip)].filter(isDefined),
+    ],
+    fix: {
+      steps: stepsFor(cause, address),
+      verify: { ...showAddress(ip), expect: "Only one machine prints a line." },
+    },
+    explains: (check) => leadsTo(check, new Set([ip])),
+  };
+}
+
+const VRRP = 112;
+
+function droppedVrrp(snapshot: Snapshot): Citation | undefined {
+  for (const table of snapshot.facts("firewall-table")) {
+    const chain = table.name === "filter" ? table.chain("INPUT") : undefined;
+    const index = chain?.rules.findIndex(({ matches, actions }) => {
+      const isVrrp = matches.some((match) => {
+        return (
+          match.type === "field" &&
+          match.field === "protocol" &&
+          !match.negated &&
+          match.values.includes(VRRP)
+        );
+      });
+      return isVrrp && actions.some(({ type }) => type === "drop" || type === "reject");
+    });
+    if (chain && index !== undefined && index >= 0)
+      return cite(chain.locate(index), "drops keepalived's advertisements");
+  }
+  return undefined;
+}
+
+function stepsFor(cause: Cause, address: string): FixStep[] {
+  const remove: FixStep = {
+    text: "On the machine that should not have it, remove the address. Connections through that machine are cut.",
+    command: sh`ip addr flush to ${address}`,
+    disruptive: true,
+  };
+  switch (cause) {
+    case "keepalived":
+      return [
+        {
+          text: "On each keepalived host, accept VRRP, and make that permanent in whatever manages the firewall. The backup then gives up the address within seconds.",
+          command: "iptables -I INPUT -p 112 -j ACCEPT",
+        },
+        {
+          text: "If it does not, check that virtual_router_id and authentication are equal on all peers, and set unicast_peer where the network carries no multicast.",
+        },
+      ];
+    case "kube-vip-leases":
+      return [
+        {
+          text: `Give the Services an address of their own, and leave ${address} to the control plane. Clients of those Services must move to it.`,
+          disruptive: true,
+        },
+        remove,
+      ];
+    case "kube-vip":
+      return [{ text: "Find the leader.", command: "kubectl -n kube-system get lease" }, remove];
+    case "node-address":
+      return [
+        {
+          text: "Give each machine an address of its own, set the kubelet's --node-ip to it, and restart the kubelet.",
+          disruptive: true,
+        },
+      ];
+    case "unknown":
+      return [
+        {
+          text: "Find what adds the address on each machine (keepalived, kube-vip, netplan or DHCP), and leave one owner.",
+        },
+        remove,
+      ];
+  }
+}
+
+/** For a Service's address under IPVS, several replies are the mark of strictARP being off. */
+function checkArpReplies(
+  { snapshot, report, suspect }: RuleContext,
+  known: ReadonlyMap<Ip, unknown>,
+): void {
+  for (const { ip, replies } of snapshot.facts("arp-probe")) {
+    if (replies.length < 2 || known.has(ip)) continue;
+    const macs = listOf(replies.map(({ mac }) => mac));
+    const evidence = replies.slice(0, 4).map((reply) => cite(reply, "answers for it"));
+    if (virtualAddresses(snapshot).has(ip) && servicesAt(snapshot, ip).length === 0) {
+      report(faultOf(snapshot, ip, `the machines at ${macs}`, evidence));
+    } else {
+      suspect({
+        weight: 0.5,
+        why: `${macs} all answer ARP for ${formatIp(ip)}.`,
+        collect: [showAddress(ip)],
+        evidence,
+      });
+    }
+  }
+}
+
+function suspectSplitBrain({ snapshot, suspect }: RuleContext): void {
+  const lead = (weight: number, why: string, evidence: readonly Citation[], ip?: Ip): void => {
+    suspect({ weight, why, collect: [showAddress(ip)], evidence });
+  };
+  const [detected] = snapshot.messages("duplicate-address-detected");
+  if (detected)
+    lead(0.6, "A machine found its address in use by another.", [cite(detected)], detected.ip);
+
+  const seenEverywhere =
+    snapshot.hosts.length > 1 &&
+    snapshot.hosts.every((host) => host.listing("addresses", { family: 4 }));
+  if (seenEverywhere) return;
+
+  const logs = groupBy(snapshot.messages("vrrp-state"), ({ source }) => source.machine);
+  const latest = [...logs.values()].map(
+    (log) => log.toSorted((a, b) => lastOccurrence(b).line - lastOccurrence(a).line)[0],
+  );
+  const masters = latest.filter(isDefined).filter(({ name }) => name?.toUpperCase() === "MASTER");
+  if (masters.length > 1) {
+    lead(
+      0.8,
+      "keepalived last entered the master state on more than one machine.",
+      masters.map((each) => cite(lastOccurrence(each))),
+    );
+  }
+
+  const symptoms = reported(
+    snapshot,
+    "address-on-two-nodes",
+    "several-arp-replies",
+    "connections-reset",
+    "intermittent",
+  );
+  const leases = splitLeases(snapshot);
+  const [vip] = virtualAddresses(snapshot);
+  if (
+    leases.length > 0 &&
+    (symptoms.length > 0 || (vip && servicesAt(snapshot, vip[0]).length > 0))
+  ) {
+    const why =
+      "kube-vip's control-plane and Service leases have different holders. If both use one address, it is up on both nodes.";
+    lead(
+      0.7,
+      why,
+      leases.map((lease) => cite(lease)),
+      vip?.[0],
+    );
+  }
+  if (snapshot.claims("address-on-two-nodes").length > 0) {
+    lead(0.65, "One address is said to be on several machines.", symptoms, vip?.[0]);
+  } else if (vip && symptoms.length > 0) {
+    lead(
+      0.3,
+      `Connections that fail now and then fit ${formatIp(vip[0])} being up on two machines.`,
+      [...symptoms, ...citeIf(vip[1])],
+      vip[0],
+    );
+  }
+}

@@ -1,0 +1,88 @@
+import { getPods, getServices, ran } from "../support/pastes.ts";
+import { ruleTable } from "../support/rule-table.ts";
+import { endpointsTable } from "../support/samples.ts";
+
+const flow = (to: string, answering: string, state = "[UNREPLIED] ") =>
+  ran(
+    "sudo conntrack -L -p udp | grep 8125",
+    `udp      17 29 src=10.60.1.44 dst=${to} sport=41877 dport=8125 ${state}src=${answering} dst=10.60.1.44 sport=8125 dport=41877 mark=0 use=1`,
+    "rack-1",
+  );
+const service = getServices("metrics statsd ClusterIP 10.70.9.31 <none> 8125/UDP");
+const endpoints = ran("kubectl -n metrics get ep", endpointsTable({ statsd: "10.60.2.91:8125" }));
+const portmap = (target: string) =>
+  ran(
+    "sudo iptables-save -t nat | grep 8125",
+    `-A CNI-DN-0a1b2c3d4e5f60718293a -p udp -m udp --dport 8125 -j DNAT --to-destination ${target}:8125`,
+    "rack-1",
+  );
+
+ruleTable("conntrack-stale-udp", {
+  fires: [
+    {
+      name: "a flow to a former endpoint",
+      input: service + endpoints + flow("10.70.9.31", "10.60.2.57"),
+      nodes: ["rack-1"],
+      mentions: ["10.60.2.57", "10.60.2.91", "metrics/statsd"],
+      fix: ["conntrack -D -p udp --orig-port-dst 8125 --reply-src 10.60.2.57"],
+      confidence: "confirmed",
+    },
+    {
+      name: "endpoints without their Service",
+      input: endpoints + flow("10.70.9.31", "10.60.2.57"),
+      confidence: "likely",
+    },
+    {
+      name: "pods in place of endpoints",
+      input:
+        service +
+        getPods(["metrics statsd-6d9f7c5b44-x7k2p 10.60.2.91 rack-2"], "| grep -E 'NAME|statsd'") +
+        flow("10.70.9.31", "10.60.2.57"),
+    },
+    {
+      name: "a flow that was never translated",
+      input: service + endpoints + flow("10.70.9.31", "10.70.9.31"),
+      mentions: ["bypass"],
+    },
+    {
+      name: "a host port",
+      input: portmap("10.60.1.80") + flow("172.30.4.11", "10.60.1.52"),
+      mentions: ["10.60.1.52", "10.60.1.80"],
+      fix: ["portmap"],
+    },
+    {
+      name: "a host port, by the list of pods",
+      input: getPods(["metrics agent-x7k2p 10.60.1.80 rack-1"]) + flow("172.30.4.11", "10.60.1.52"),
+    },
+  ],
+  leads: [
+    {
+      name: "prose and a flow",
+      input: `Our statsd metrics stop after the receiver is restarted.\n\n${flow("10.70.9.31", "10.60.2.57")}`,
+    },
+  ],
+  quiet: [
+    {
+      name: "one-way traffic to a live endpoint",
+      input: service + endpoints + flow("10.70.9.31", "10.60.2.91"),
+    },
+    {
+      name: "endpoints cut short",
+      input:
+        service +
+        ran(
+          "kubectl -n metrics get ep",
+          endpointsTable({ statsd: "10.60.2.91:8125,10.60.2.92:8125,10.60.2.93:8125 + 4 more..." }),
+        ) +
+        flow("10.70.9.31", "10.60.2.57"),
+    },
+    {
+      name: "a host port that still leads there",
+      input: portmap("10.60.1.52") + flow("172.30.4.11", "10.60.1.52"),
+    },
+    {
+      name: "a Docker container",
+      input: getPods(["shop cart-x7k2p 10.60.1.80 rack-1"]) + flow("172.30.4.11", "172.17.0.2"),
+    },
+  ],
+});

@@ -1,0 +1,79 @@
+import { ran } from "../support/pastes.ts";
+import { ruleTable } from "../support/rule-table.ts";
+
+const usage = (count: number, host = "edge-2") =>
+  ran(
+    "sysctl net.netfilter.nf_conntrack_count net.netfilter.nf_conntrack_max",
+    `net.netfilter.nf_conntrack_count = ${count}\nnet.netfilter.nf_conntrack_max = 131072`,
+    host,
+  );
+const dropped = "[ 9120.551002] nf_conntrack: nf_conntrack: table full, dropping packet";
+
+ruleTable("conntrack-table-full", {
+  fires: [
+    {
+      name: "the kernel's log alone",
+      input: ran("dmesg | tail -2", `${dropped}\n${dropped}`, "edge-2"),
+      nodes: ["edge-2"],
+      fix: ["conntrack-max-per-core"],
+    },
+    {
+      name: "a syslog line in prose",
+      input:
+        "Lookups fail at peak hours.\n\n```\nMar  4 11:02:17 edge-2 kernel: nf_conntrack: table full, dropping packet\n```\n",
+    },
+    {
+      name: "one node of two at its limit",
+      input: usage(131070) + usage(900, "edge-3"),
+      nodes: ["edge-2"],
+      mentions: ["131072"],
+      confidence: "confirmed",
+    },
+    {
+      name: "the files under /proc",
+      input:
+        ran("cat /proc/sys/net/netfilter/nf_conntrack_max", "65536", "edge-2") +
+        ran("conntrack -C", "65536", "edge-2"),
+      mentions: ["65536"],
+    },
+    {
+      name: "both files in one command",
+      input: ran(
+        "cat /proc/sys/net/netfilter/nf_conntrack_{count,max}",
+        "262100\n262144",
+        "edge-2",
+      ),
+      mentions: ["262144"],
+    },
+    { name: "nearly full", input: usage(120000), severity: "warning" },
+  ],
+  leads: [
+    {
+      name: "a line in the log, and room now",
+      input: ran("dmesg | grep conntrack", dropped, "edge-2") + usage(4000),
+    },
+    {
+      name: "prose",
+      input: "Under heavy load new connections time out and the conntrack table fills up.",
+    },
+  ],
+  quiet: [
+    { name: "plenty of room", input: usage(4000) },
+    {
+      name: "an overflow days ago",
+      input: ran(
+        "dmesg | tail -2",
+        `${dropped}\n[801233.100000] cni0: port 3(veth1a2b3c4d) entered forwarding state`,
+        "edge-2",
+      ),
+    },
+    {
+      name: "another message",
+      input: ran(
+        "dmesg | tail -1",
+        "[ 12.000001] nf_conntrack: falling back to vmalloc.",
+        "edge-2",
+      ),
+    },
+  ],
+});
