@@ -166,6 +166,8 @@ type NetworkSymptomId =
 
 type ClusterSymptomId =
   | "dns-fails"
+  /** prefix: the pod range that a sentence says the installer was given. */
+  | "pod-range"
   | "dns-pods-crash"
   | "address-on-two-nodes"
   | "conntrack-full"

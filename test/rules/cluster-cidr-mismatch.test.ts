@@ -54,6 +54,11 @@ ruleTable("cluster-cidr-mismatch", {
         ),
       mentions: ["10.60.1.3"],
     },
+    {
+      name: "kubeadm's range, given in a sentence",
+      input: `Set up with \`kubeadm init --pod-network-cidr=10.60.0.0/16\`.\n\n${getManifest("cm kube-flannel-cfg", 'data:\n  net-conf.json: |\n    {"Network": "10.244.0.0/16", "Backend": {"Type": "vxlan"}}')}`,
+      confidence: "likely",
+    },
   ],
   leads: [
     {

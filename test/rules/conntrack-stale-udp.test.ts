@@ -54,6 +54,11 @@ ruleTable("conntrack-stale-udp", {
       name: "a host port, by the list of pods",
       input: getPods(["metrics agent-x7k2p 10.60.1.80 rack-1"]) + flow("172.30.4.11", "10.60.1.52"),
     },
+    {
+      name: "the receiver's pod, listed by label",
+      input: `Metrics stop after the agent is redeployed.\n\n${getPods(["metrics agent-x7k2p 10.60.1.80 rack-1"], "-l app=agent")}${flow("172.30.4.11", "10.60.1.52")}`,
+      confidence: "likely",
+    },
   ],
   leads: [
     {

@@ -1,8 +1,19 @@
+import { parsePrefix } from "../../net/prefix.ts";
 import { anyOf, EXTERNAL_ADDRESS, FAILS, type KnownClaim } from "./phrase.ts";
 
 const CONNTRACK = anyOf("(?:nf_)?conntrack", "connection tracking");
 
+const POD_RANGE = /(?:--pod-network-cidr|podSubnet)[=: ]{1,3}"?([\d.]{7,15}\/\d{1,2})/i;
+
 export const clusterClaims: readonly KnownClaim[] = [
+  {
+    id: "pod-range",
+    all: [POD_RANGE],
+    details(sentence) {
+      const prefix = parsePrefix(POD_RANGE.exec(sentence)?.[1] ?? "");
+      return prefix && { prefix };
+    },
+  },
   {
     id: "dns-fails",
     all: [anyOf("dns", "(?:ns)?lookups?", "resol(?:ve|ution)", "coredns"), FAILS],
@@ -71,8 +82,8 @@ export const clusterClaims: readonly KnownClaim[] = [
   {
     id: "udp-stops-after-restart",
     all: [
-      anyOf("udp", "statsd", "syslog"),
-      anyOf(FAILS.source, "stops?", "stopped", "lost", "black ?hol\\w{1,3}"),
+      anyOf("udp", "(?:dog)?statsd", "syslog", "metrics", "datagrams", "netflow"),
+      anyOf(FAILS.source, "stops?", "stopped", "lost", "black ?hol\\w{1,3}", "nothing arrives"),
       anyOf(String.raw`(?:restart|redeploy|recreat|reschedul|rollout|replac)\w{0,4}`),
     ],
   },

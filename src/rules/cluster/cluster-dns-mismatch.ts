@@ -1,33 +1,26 @@
-import { hostsAt } from "../../model/addresses.ts";
-import { groupBy, isDefined, unique, uniqueBy } from "../../model/collections.ts";
-import type { Config, Resolver } from "../../model/config-facts.ts";
-import { deviceRole } from "../../model/devices.ts";
-import { qualifiedName } from "../../model/kube-facts.ts";
-import { programmedServices } from "../../model/programmed.ts";
+import { isDefined, unique, uniqueBy } from "../../model/collections.ts";
+import type { Config } from "../../model/config-facts.ts";
 import { serviceRanges } from "../../model/ranges.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { cite, type Stated, stated } from "../../model/source.ts";
-import { familyOf, formatIp, type Ip, isLinkLocal, isLoopback, parseIp } from "../../net/ip.ts";
+import { capturedApart, cite, type Stated } from "../../model/source.ts";
+import { familyOf, formatIp, type Ip } from "../../net/ip.ts";
 import { contains } from "../../net/prefix.ts";
 import type { Fault, Fix, Rule, RuleContext } from "../rule.ts";
 import { withKubectl } from "../shared/commands.ts";
-import { capturedApart, citeIf } from "../shared/evidence.ts";
-import { servicesAt } from "../shared/services.ts";
+import { citeIf } from "../shared/evidence.ts";
 import { listOf, sentences } from "../shared/words.ts";
-import { dnsService, isDnsService } from "./dns-service.ts";
+import { dnsService } from "./dns-service.ts";
 import { KUBELET_DNS_SETTINGS, setKubeletSetting } from "./kubelet-fix.ts";
+import {
+  type Actual,
+  actualAddresses,
+  type Given,
+  givenServers,
+  isWrong,
+  USUAL_ADDRESSES,
+} from "./pod-resolvers.ts";
 import { dnsFailures, leadsTo } from "./symptoms.ts";
 
-/** The defaults of kubeadm, k3s, Kubespray, MicroK8s, EKS and AKS. */
-const USUAL_ADDRESSES = new Set([
-  "10.96.0.10",
-  "10.43.0.10",
-  "10.233.0.3",
-  "10.152.183.10",
-  "10.100.0.10",
-  "172.20.0.10",
-  "10.0.0.10",
-]);
 const SHOW_RESOLVER = withKubectl(
   "kubectl run dns-check --rm -i --restart=Never --image=busybox:1.36 -- cat /etc/resolv.conf",
 );
@@ -36,17 +29,6 @@ const COLLECT = [
   SHOW_RESOLVER,
   KUBELET_DNS_SETTINGS,
 ];
-
-/** The name servers that pods are given, by a setting or as one pod shows. */
-interface Given {
-  readonly servers: readonly Stated<Ip>[];
-  readonly config?: Config;
-  readonly node?: string;
-}
-
-interface Actual extends Stated<Ip> {
-  readonly name: string;
-}
 
 export const clusterDnsMismatch: Rule = {
   id: "cluster-dns-mismatch",
@@ -94,96 +76,6 @@ export const clusterDnsMismatch: Rule = {
     }
   },
 };
-
-function givenServers(snapshot: Snapshot): Given[] {
-  const configs = [
-    ...snapshot.configs("kubelet"),
-    ...snapshot.configs("k3s"),
-    ...snapshot.configs("rke2"),
-  ];
-  const setting = configs.filter(({ settings }) => settings.has("cluster-dns"));
-  const byNode = groupBy(setting, (config) => config.node ?? snapshot.hostOf(config)?.name);
-
-  const configured = [...byNode].flatMap(([node, ofNode]): Given[] => {
-    const ofKubelet = ofNode.filter(({ component }) => component === "kubelet");
-    const config = ofKubelet.findLast(({ form }) => form === "flags") ?? ofNode[0];
-    const servers = (config?.settings.get("cluster-dns") ?? []).flatMap((value) => {
-      const ip = parseIp(value.value);
-      return ip === undefined ? [] : [stated(value, ip)];
-    });
-    return [{ servers, config, node }];
-  });
-  const inPods = snapshot
-    .facts("resolver")
-    .filter((resolver) => isClusterFirst(snapshot, resolver));
-  const seen = inPods.map(({ nameservers, source }) => ({
-    servers: nameservers,
-    node: snapshot.pod(undefined, source.pod ?? "")?.node?.value,
-  }));
-  return [...configured, ...seen].filter(({ servers }) => servers.length > 0);
-}
-
-function isClusterFirst(snapshot: Snapshot, { source, search, nameservers }: Resolver): boolean {
-  const policy = snapshot.pod(undefined, source.pod ?? "")?.dnsPolicy;
-  if (policy === "None" || policy === "Default") return false;
-  if (search.length > 0) return search.some((domain) => /(^|\.)svc\./.test(domain));
-
-  // nslookup shows no search list, so only the address can tell that the kubelet chose it.
-  return nameservers.some(({ value }) => {
-    const inServiceRange = serviceRanges(snapshot).some((range) => contains(range.value, value));
-    return USUAL_ADDRESSES.has(formatIp(value))
-      ? source.inPod || dnsFailures(snapshot).length > 0
-      : source.inPod && inServiceRange;
-  });
-}
-
-function actualAddresses(snapshot: Snapshot): Actual[] {
-  const service = dnsService(snapshot);
-  if (service)
-    return (service.clusterIps ?? []).map((ip) => ({
-      ...stated(ip, ip.value),
-      name: qualifiedName(service),
-    }));
-
-  const host = snapshot.hosts.find((each) => each.facts("firewall-table").length > 0);
-  const addresses: Actual[] = [];
-  for (const each of host ? programmedServices(host).all() : []) {
-    const { service: name, frontend } = each;
-    if (name && isDnsService(name) && frontend.ip !== undefined)
-      addresses.push({ ...stated(each, frontend.ip), name: qualifiedName(name) });
-  }
-  return addresses;
-}
-
-function isWrong(snapshot: Snapshot, ip: Ip, actual: readonly Actual[]): boolean {
-  if (
-    actual.some(({ value }) => value === ip) ||
-    !actual.some(({ value }) => familyOf(value) === familyOf(ip))
-  )
-    return false;
-  if (isLinkLocal(ip) || isLoopback(ip) || hostsAt(snapshot, ip).length > 0) return false;
-
-  const servesDns = servicesAt(snapshot, ip).some(
-    ({ ports }) => ports?.some(({ port }) => port === 53) ?? true,
-  );
-  return !servesDns && !isLocalCache(snapshot, ip);
-}
-
-function isLocalCache(snapshot: Snapshot, ip: Ip): boolean {
-  const configured = snapshot
-    .configs("node-local-dns")
-    .flatMap(({ settings }) => settings.get("localip") ?? []);
-  if (configured.length > 0) return configured.some(({ value }) => parseIp(value) === ip);
-
-  const bound = snapshot.hosts.flatMap((host) =>
-    host.facts("address").filter(({ device }) => deviceRole(host, device) === "local-dns"),
-  );
-  if (bound.length > 0) return bound.some((address) => address.ip === ip);
-  const objects = [...snapshot.facts("workload"), ...snapshot.facts("pod")];
-  return (
-    !USUAL_ADDRESSES.has(formatIp(ip)) && objects.some(({ name }) => /^node-?local-?dns/.test(name))
-  );
-}
 
 function faultOf(snapshot: Snapshot, wrong: readonly Given[], right: Actual): Fault {
   const servers = uniqueBy(

@@ -1,12 +1,12 @@
 import { groupBy, isDefined, unique, uniqueBy } from "../../model/collections.ts";
 import type { ConntrackEntry } from "../../model/host-facts.ts";
 import { qualifiedName } from "../../model/kube-facts.ts";
-import { cite } from "../../model/source.ts";
+import { capturedApart, cite } from "../../model/source.ts";
 import { familyOf, formatIp } from "../../net/ip.ts";
 import { formatIpPort } from "../../net/port.ts";
 import type { Fault, Fix, Rule, RuleContext } from "../rule.ts";
 import { AFFECTED_NODE, withKubectl } from "../shared/commands.ts";
-import { capturedApart, citeIf, reported } from "../shared/evidence.ts";
+import { citeIf, reported } from "../shared/evidence.ts";
 import { serviceSubject } from "../shared/services.ts";
 import { listOf, sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";

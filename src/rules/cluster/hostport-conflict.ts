@@ -1,37 +1,22 @@
-import { hostsAt } from "../../model/addresses.ts";
 import { groupBy, isDefined, unique } from "../../model/collections.ts";
-import type { Socket } from "../../model/host-facts.ts";
 import { qualifiedName } from "../../model/kube-facts.ts";
-import type { Host, Snapshot } from "../../model/snapshot.ts";
-import { type Citation, cite } from "../../model/source.ts";
-import { familyOf, isUnspecified } from "../../net/ip.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import { cite } from "../../model/source.ts";
 import type { Fault, FixStep, Rule, RuleContext } from "../rule.ts";
 import { AFFECTED_NODE, kubectlFor, withKubectl } from "../shared/commands.ts";
-import { capturedApart, citeIf, reported } from "../shared/evidence.ts";
-import { handledByServiceLb, metalLb } from "../shared/servicelb.ts";
-import { entranceAt, serviceSubject } from "../shared/services.ts";
+import { citeIf, reported } from "../shared/evidence.ts";
+import { handledByServiceLb } from "../shared/servicelb.ts";
 import { agree, listOf, sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
-import { forwardedTo, portMappings, portName } from "./host-ports.ts";
-import { livePodAt } from "./live-pods.ts";
-import { findWaiters, publishedPorts, servedName, type Waiter } from "./port-waiters.ts";
-
-/** These open a forwarded port only to reserve it. ss and netstat cut long names. */
-const RESERVES_PORTS =
-  /^(kube|hyperkube|k3s|rke2|k0s|crio|conmon|containerd|cri-docker|docker|rootless|cilium|ovn|antrea)/;
+import { portName } from "./host-ports.ts";
+import { findWaiters, servedName, type Waiter } from "./port-waiters.ts";
+import { type Shadowed, shadowedOn } from "./shadowed-listeners.ts";
 
 const DISABLE_TRAEFIK: FixStep = {
   text: "If the bundled Traefik is not needed, disable it in /etc/rancher/k3s/config.yaml on every server, and restart k3s. Its Ingresses stop being served.",
   snippet: "disable:\n  - traefik",
   disruptive: true,
 };
-
-/** A program on a host whose port is forwarded elsewhere before it sees the traffic. */
-interface Shadowed {
-  readonly host: Host;
-  readonly socket: Socket;
-  readonly taker: Citation & { readonly name: string };
-}
 
 export const hostportConflict: Rule = {
   id: "hostport-conflict",
@@ -122,77 +107,6 @@ function waitingFault(snapshot: Snapshot, { name, pod, service, ports, holder }:
     causes: (rule, other) =>
       rule === "service-no-endpoints" && !byServiceLb && other.subjects.includes(`service/${name}`),
   };
-}
-
-function shadowedOn(snapshot: Snapshot, host: Host): Shadowed[] {
-  return host.facts("socket").flatMap((socket) => {
-    const { state, process, local } = socket;
-    if (state !== "listen" || !process || RESERVES_PORTS.test(process) || socket.source.inPod)
-      return [];
-    if (
-      !isUnspecified(local.ip) &&
-      !hostsAt(snapshot, local.ip).some((holder) => holder.host === host)
-    )
-      return [];
-    const taker = takerOf(snapshot, host, socket);
-    return taker && !capturedApart(socket, taker) ? [{ host, socket, taker }] : [];
-  });
-}
-
-function takerOf(
-  snapshot: Snapshot,
-  host: Host,
-  { protocol, local, dualStack }: Socket,
-): Shadowed["taker"] | undefined {
-  const frontend = {
-    protocol,
-    port: local.port,
-    ip: isUnspecified(local.ip) ? undefined : local.ip,
-  };
-  const mapping = portMappings(host).find(({ frontend: mapped }) => {
-    const sameFamily =
-      mapped.family === familyOf(local.ip) ||
-      (mapped.family === 4 && dualStack !== false && frontend.ip === undefined);
-    const sameAddress = mapped.ip === undefined || mapped.ip === frontend.ip;
-    return portName(mapped) === portName(frontend) && sameFamily && sameAddress;
-  });
-  const request = forwardedTo(snapshot, host, frontend);
-  const pod = (mapping && livePodAt(snapshot, mapping.target)) ?? request?.pod;
-  const forward = mapping ?? (request?.ip === undefined ? request : undefined);
-  if (forward)
-    return {
-      ...cite(forward, "forwards the port"),
-      name: pod ? `the hostPort of ${qualifiedName(pod)}` : "a pod's hostPort",
-    };
-
-  const onNode = host.isNode || snapshot.hosts.length === 1;
-  const published =
-    onNode && !metalLb(snapshot)
-      ? publishedPorts(snapshot).get(portName(frontend))?.[0]
-      : undefined;
-  const publishedHere =
-    !host.node ||
-    published?.ingress?.some(({ value }) =>
-      hostsAt(snapshot, value).some((each) => each.host === host),
-    );
-  if (published && publishedHere) {
-    return {
-      ...cite(published, "ServiceLB forwards its ports on the node"),
-      name: `ServiceLB, for ${serviceSubject(published)},`,
-    };
-  }
-
-  // A UDP client's socket can fall on a node port by chance, and looks like a listener.
-  const entrance =
-    onNode && protocol === "tcp"
-      ? entranceAt(snapshot, { protocol, port: local.port, family: 4 })
-      : undefined;
-  return (
-    entrance && {
-      ...cite(entrance.port, "a node port on every node"),
-      name: `the node port of ${qualifiedName(entrance.service)}`,
-    }
-  );
 }
 
 function shadowingFault(first: Shadowed, others: readonly Shadowed[]): Fault {

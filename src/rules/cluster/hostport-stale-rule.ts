@@ -1,11 +1,11 @@
 import { groupBy, isDefined, unique } from "../../model/collections.ts";
 import { type Pod, qualifiedName } from "../../model/kube-facts.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
-import { cite, type Located } from "../../model/source.ts";
+import { capturedApart, cite, type Located } from "../../model/source.ts";
 import { formatIp } from "../../net/ip.ts";
 import type { Command, Fault, Fix, Rule } from "../rule.ts";
 import { AFFECTED_NODE, withKubectl } from "../shared/commands.ts";
-import { capturedApart, citeIf, reported } from "../shared/evidence.ts";
+import { citeIf, reported } from "../shared/evidence.ts";
 import { listOf, sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
 import { forwardedTo, type PortMapping, portMappings, portName, requestsOf } from "./host-ports.ts";

@@ -16,7 +16,7 @@ import {
   type Prefix,
   parsePrefix,
 } from "../../net/prefix.ts";
-import { runtimeNetworks } from "../shared/runtime-network.ts";
+import { reportedPodRanges, runtimeNetworks } from "../shared/runtime-network.ts";
 import { surelyOnPodNetwork } from "./live-pods.ts";
 
 /** Something that shows where pods really are. */
@@ -78,6 +78,11 @@ export const nodeRanges = derived((snapshot: Snapshot): Witness[] => {
 /** The range from which the controller manager cuts each Node's podCIDR. */
 export function allocatedRanges(snapshot: Snapshot): Witness[] {
   const ranges = podRanges(snapshot).filter(({ component }) => ALLOCATORS.has(component));
+  if (ranges.length === 0) {
+    return reportedPodRanges(snapshot).map((range) =>
+      witness(range, "kubeadm is said to have been given", { configuredOnly: true }),
+    );
+  }
   return ranges
     .filter(({ component }) => component === ranges[0]?.component)
     .map((range) => witness(range, `${range.component} was given`, { configuredOnly: true }));

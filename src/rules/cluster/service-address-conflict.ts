@@ -3,11 +3,11 @@ import { qualifiedName, type Service } from "../../model/kube-facts.ts";
 import { programmedServices } from "../../model/programmed.ts";
 import type { Frontend } from "../../model/programmed-types.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { cite, type Located } from "../../model/source.ts";
+import { capturedApart, cite, type Located } from "../../model/source.ts";
 import { compareIps, familyOf, formatIp } from "../../net/ip.ts";
 import type { Fault, Rule, RuleContext } from "../rule.ts";
 import { kubectlFor, withKubectl } from "../shared/commands.ts";
-import { capturedApart, citeIf } from "../shared/evidence.ts";
+import { citeIf } from "../shared/evidence.ts";
 import {
   formatFrontend,
   isProxied,

@@ -11,7 +11,7 @@ import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
 import type { Located } from "../../model/source.ts";
 import { familyOf, type Ip } from "../../net/ip.ts";
 import { sameIpPort } from "../../net/port.ts";
-import { contains } from "../../net/prefix.ts";
+import { contains, networkOf } from "../../net/prefix.ts";
 import { entranceAt, type ServiceRef } from "../shared/services.ts";
 import { forwardedTo, portMappings } from "./host-ports.ts";
 import { livePodAt, provesNoPodAt, workloadName } from "./live-pods.ts";
@@ -145,7 +145,9 @@ function currentPods(
 
   if (!entry.unreplied) return undefined;
   if (namesakes[0] && addresses.length > 0) return { at: namesakes[0], addresses, inferred: true };
-  return service ? undefined : endpointsOnPort(snapshot, entry);
+  return service
+    ? undefined
+    : (endpointsOnPort(snapshot, entry) ?? soleReceiver(snapshot, entry, host));
 }
 
 function hostPortPod(
@@ -162,9 +164,18 @@ function hostPortPod(
 
 /** Docker publishes UDP ports too, but to addresses far from any pod's. */
 function nearPods(snapshot: Snapshot, ip: Ip): boolean {
-  const around = { ip, length: familyOf(ip) === 4 ? 16 : 48 };
-  return snapshot.facts("pod").some(({ ips }) => ips?.some(({ value }) => contains(around, value)));
+  return podNeighbourhoods(snapshot).has(neighbourhoodOf(ip));
 }
+
+function neighbourhoodOf(ip: Ip): Ip {
+  return networkOf({ ip, length: familyOf(ip) === 4 ? 16 : 48 }).ip;
+}
+
+const podNeighbourhoods = derived((snapshot: Snapshot) => {
+  return new Set(
+    snapshot.facts("pod").flatMap(({ ips = [] }) => ips.map(({ value }) => neighbourhoodOf(value))),
+  );
+});
 
 /** Endpoints pasted without their Service belong to the flow if nothing else has that port. */
 function endpointsOnPort(snapshot: Snapshot, { reply }: ConntrackEntry): Current | undefined {
@@ -180,4 +191,23 @@ function endpointsOnPort(snapshot: Snapshot, { reply }: ConntrackEntry): Current
     service: list,
     inferred: true,
   };
+}
+
+/** Someone who reports this symptom lists the receiver's pods, and one of them is on this node. */
+function soleReceiver(
+  snapshot: Snapshot,
+  { original, reply }: ConntrackEntry,
+  host: Host | undefined,
+): Current | undefined {
+  if (snapshot.claims("udp-stops-after-restart").length === 0 || snapshot.listing("pods"))
+    return undefined;
+  const block = { ip: reply.from.ip, length: familyOf(reply.from.ip) === 4 ? 24 : 64 };
+  const pods = snapshot.facts("pod").filter(({ ips = [], node }) => {
+    const isHere = !host?.named || snapshot.host(node?.value ?? "") === host;
+    return isHere && ips.some(({ value }) => value !== original.from.ip && contains(block, value));
+  });
+  const [pod] = pods;
+  return pod && pods.length === 1
+    ? { at: pod, addresses: addressesOf(pods, reply.from.ip), inferred: true }
+    : undefined;
 }

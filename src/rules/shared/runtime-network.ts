@@ -5,7 +5,7 @@ import type { CniConfig } from "../../model/config-facts.ts";
 import { qualifiedName } from "../../model/kube-facts.ts";
 import { podRanges } from "../../model/ranges.ts";
 import { derived, type Snapshot } from "../../model/snapshot.ts";
-import type { Stated } from "../../model/source.ts";
+import { type Stated, stated } from "../../model/source.ts";
 import { familyOf, type Ip } from "../../net/ip.ts";
 import { contains, formatPrefix, networkOf, type Prefix, parsePrefix } from "../../net/prefix.ts";
 import { hasOwnNetwork } from "../../trace/pods.ts";
@@ -35,6 +35,15 @@ export function isRuntimeConfig({ file, name }: CniConfig): boolean {
   return /crio|podman|containerd-net|nerdctl/.test(`${file} ${name}`);
 }
 
+/** The pod range as prose gives it, for when no configuration was captured. */
+export function reportedPodRanges(snapshot: Snapshot): Stated<Prefix>[] {
+  if (podRanges(snapshot).some(({ component }) => component === "kubeadm")) return [];
+  return snapshot
+    .claims("pod-range")
+    .slice(0, 1)
+    .flatMap((claim) => (claim.prefix ? [stated(claim, claim.prefix)] : []));
+}
+
 export const runtimeNetworks = derived((snapshot: Snapshot): readonly RuntimeNetwork[] => {
   const configs = snapshot.facts("cni-config").filter(isRuntimeConfig);
   const configured = configs.flatMap(({ subnets = [] }) =>
@@ -46,9 +55,11 @@ export const runtimeNetworks = derived((snapshot: Snapshot): readonly RuntimeNet
 
 function inUse(snapshot: Snapshot, range: Prefix, hasFile: boolean): RuntimeNetwork | undefined {
   const nodeRanges = snapshot.facts("node").flatMap(({ podCidrs }) => podCidrs ?? []);
-  const proper = [...podRanges(snapshot), ...nodeRanges].filter(({ value }) => {
-    return familyOf(value.ip) === familyOf(range.ip);
-  });
+  const proper = [...podRanges(snapshot), ...nodeRanges, ...reportedPodRanges(snapshot)].filter(
+    ({ value }) => {
+      return familyOf(value.ip) === familyOf(range.ip);
+    },
+  );
   const isProper = proper.some(
     ({ value }) => contains(range, value.ip) || contains(value, range.ip),
   );
