@@ -1,22 +1,22 @@
 import type { Fix } from "../rules/rule.ts";
 import type { StoredFinding } from "./stored.ts";
 
-export interface Cause {
+export interface Cause<Found extends StoredFinding = StoredFinding> {
   readonly number: number;
-  readonly finding: StoredFinding;
+  readonly finding: Found;
   /** Direct and indirect, each after its own cause. */
-  readonly effects: StoredFinding[];
+  readonly effects: Found[];
   /** The number of an earlier cause that has the very same fix. */
   readonly sameFixAs?: number;
 }
 
 /** Root causes with their effects. An effect of a muted finding stands as a cause itself. */
-export function outline(findings: readonly StoredFinding[]): Cause[] {
-  const causes: Cause[] = [];
-  const rootOf = new Map<string, Cause>();
+export function outline<Found extends StoredFinding>(findings: readonly Found[]): Cause<Found>[] {
+  const causes: Cause<Found>[] = [];
+  const rootOf = new Map<string, Cause<Found>>();
   const firstWithFix = new Map<string, number>();
 
-  const addCause = (finding: StoredFinding): Cause => {
+  const addCause = (finding: Found): Cause<Found> => {
     const number = causes.length + 1;
     const fix = JSON.stringify(finding.fix);
     const sameFixAs = hasFix(finding.fix) ? firstWithFix.get(fix) : undefined;

@@ -1,17 +1,9 @@
 import type { Rule } from "../rules/rule.ts";
 import { listOf } from "../rules/shared/words.ts";
+import { ruleSections } from "./rule-sections.ts";
 import { Page, type TextOptions } from "./text/page.ts";
 
 // Rules' metadata is the project's own Markdown, so nothing here is escaped.
-
-function sections({ page }: Rule): [string, string][] {
-  return [
-    ["What it means", page.meaning],
-    ["How it is established", page.established],
-    ["When it is wrong", page.wrongWhen],
-    ["The fix", page.fix],
-  ];
-}
 
 function facts({ id, anchor, needs }: Rule): string[] {
   return [
@@ -27,7 +19,7 @@ export function renderRulePage(rule: Rule): string {
   const blocks = [
     `# ${rule.id}`,
     rule.title,
-    ...sections(rule).flatMap(([heading, text]) => [`## ${heading}`, text.trim()]),
+    ...ruleSections(rule).flatMap(([heading, text]) => [`## ${heading}`, text.trim()]),
     "## In a report",
     facts(rule)
       .map((fact) => `- ${fact}`)
@@ -57,7 +49,7 @@ export function renderRuleText(rule: Rule, options: TextOptions): string {
   const page = new Page(options);
   page.say(rule.title, { label: `${rule.id}  `, labelStyle: "cyan", style: "bold" });
 
-  for (const [heading, text] of sections(rule)) {
+  for (const [heading, text] of ruleSections(rule)) {
     page.section(heading);
     writeMarkdown(page, text);
   }

@@ -1,0 +1,172 @@
+import type { Change, Comparison } from "../../../analysis/report.ts";
+import { uniqueBy } from "../../../model/collections.ts";
+import { printable } from "../../../report/printable.ts";
+import { describeChange, fateGroups } from "../../../report/wording.ts";
+import { count } from "../../../rules/shared/words.ts";
+import type { BundleSummary, Page } from "../../../service/views.ts";
+import { get } from "../core/api.ts";
+import { clusterName, exactTime } from "../core/format.ts";
+import { useLoad } from "../core/load.ts";
+import { hereWith, navigate, useParameter, withQuery } from "../core/router.ts";
+import { Badge } from "../ui/badges.tsx";
+import { type Option, Select } from "../ui/form.tsx";
+import { Card, Table } from "../ui/layout.tsx";
+import { Capped } from "../ui/paged.tsx";
+import { Await, Callout, Empty } from "../ui/states.tsx";
+import type { View } from "../ui/view.ts";
+import type { ReportProps } from "./diagnosis.tsx";
+import { SourceLink } from "./evidence.tsx";
+import { FoldedFinding } from "./finding.tsx";
+import { PathList } from "./reachability.tsx";
+
+const NEWS_TONES = { good: "good", bad: "bad", open: "warn" } as const;
+const CHANGE_TONES = { added: "accent", removed: "error", changed: "warn" } as const;
+
+interface Pair {
+  readonly before: string;
+  readonly after: string;
+}
+
+function timeOf({ capturedAt, uploadedAt }: BundleSummary): string {
+  return capturedAt ?? uploadedAt;
+}
+
+function labelOf(bundle: BundleSummary): string {
+  const cluster = bundle.cluster ? ` (${clusterName(bundle.cluster)})` : "";
+  return `${printable(bundle.name)}${cluster}, ${exactTime(timeOf(bundle))}`;
+}
+
+/** The same cluster's bundles, then the latest of any. */
+async function candidatesFor(
+  { id, cluster }: BundleSummary,
+  named?: string,
+): Promise<BundleSummary[]> {
+  const list = (query: { cluster?: string }) =>
+    get<Page<BundleSummary>>(withQuery("/v1/bundles", { ...query, status: "done" }));
+  const pages = await Promise.all([list({ cluster: cluster?.id }), list({})]);
+
+  const listed = pages.flatMap(({ items }) => items);
+  if (named && !listed.some((bundle) => bundle.id === named)) {
+    listed.push(await get<BundleSummary>(`/v1/bundles/${encodeURIComponent(named)}`));
+  }
+  return uniqueBy(listed, (bundle) => bundle.id).filter((bundle) => bundle.id !== id);
+}
+
+export function CompareTab({ report }: ReportProps): View {
+  const named = useParameter("with");
+  const isSwapped = useParameter("swap") !== undefined;
+  const loaded = useLoad(report.id, () => candidatesFor(report, named));
+
+  function show(candidates: readonly BundleSummary[]): View {
+    if (candidates.length === 0) {
+      return (
+        <Empty icon="bundle" title="Nothing to compare with yet">
+          <p>
+            Capture the cluster again after a change, and see what went, what stayed and what is
+            new.
+          </p>
+          <a href="/upload">Upload another capture</a>
+        </Empty>
+      );
+    }
+
+    const other = candidates.find(({ id, cluster }) =>
+      named ? id === named : cluster?.id === report.cluster?.id,
+    );
+    const options = candidates.map((bundle): Option => [bundle.id, labelOf(bundle)]);
+    const isOtherEarlier = other && timeOf(other) <= timeOf(report) !== isSwapped;
+    const [before, after] = isOtherEarlier ? [other, report] : [report, other];
+
+    return (
+      <div class="stack">
+        <div class="card card-body">
+          <Select
+            label="Compare with"
+            name="with"
+            value={other?.id ?? ""}
+            options={other ? options : [["", "Choose a bundle"], ...options]}
+            onChange={(id) => navigate(hereWith({ with: id, swap: null }))}
+          />
+          {before && after && (
+            <div class="meta">
+              <span>Before: {labelOf(before)}</span>
+              <span>After: {labelOf(after)}</span>
+              <a href={hereWith({ swap: isSwapped ? null : 1 })}>Swap</a>
+            </div>
+          )}
+        </div>
+        {before && after && <Differences before={before.id} after={after.id} />}
+      </div>
+    );
+  }
+  return <Await loaded={loaded} show={show} />;
+}
+
+function Differences({ before, after }: Pair): View {
+  const loaded = useLoad<Comparison>(`/v1/bundles/${before}/diff/${after}`);
+
+  const show = (comparison: Comparison): View => {
+    const { broke, healed } = comparison.paths;
+    const later = new Set([...comparison.findings.new, ...comparison.findings.remaining]);
+    return (
+      <div class="stack">
+        <Callout tone="accent" icon="chart">
+          <p class="strong">{printable(comparison.summary)}</p>
+        </Callout>
+        {fateGroups(comparison).map(({ heading, news, findings }) => (
+          <Card
+            title={heading}
+            action={<Badge tone={NEWS_TONES[news]}>{count(findings.length, "finding")}</Badge>}
+          >
+            {findings.map((finding) => (
+              <FoldedFinding bundle={later.has(finding) ? after : before} finding={finding}>
+                {finding.why && <p class="strong">{printable(finding.why)}</p>}
+              </FoldedFinding>
+            ))}
+          </Card>
+        ))}
+        {broke.length > 0 && (
+          <Card title="Paths that broke">
+            <PathList bundle={after} paths={broke} />
+          </Card>
+        )}
+        {healed.length > 0 && (
+          <Card title="Paths that healed">
+            <PathList bundle={after} paths={healed} />
+          </Card>
+        )}
+        <Changes before={before} after={after} comparison={comparison} />
+      </div>
+    );
+  };
+  return <Await loaded={loaded} show={show} />;
+}
+
+function Changes({ before, after, comparison }: Pair & { comparison: Comparison }): View {
+  const { changes, moreChanges } = comparison;
+  const row = (change: Change) => [
+    <Badge tone={CHANGE_TONES[change.change]}>{change.change}</Badge>,
+    change.area,
+    printable(describeChange(change)),
+    change.before && <SourceLink bundle={before} {...change.before} />,
+    change.after && <SourceLink bundle={after} {...change.after} />,
+  ];
+  const table = (shown: readonly Change[]): View => (
+    <Table
+      label="Changes"
+      columns={["Change", "Area", "What", "Before", "After"]}
+      rows={shown.map(row)}
+    />
+  );
+
+  return (
+    <Card title="What changed">
+      {changes.length > 0 ? (
+        <Capped items={changes} most={25} show={table} />
+      ) : (
+        <p class="muted">Nothing that both bundles captured.</p>
+      )}
+      {moreChanges > 0 && <small>{count(moreChanges, "more change")} did not fit the list.</small>}
+    </Card>
+  );
+}

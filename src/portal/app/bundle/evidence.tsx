@@ -1,0 +1,48 @@
+import type { Evidence } from "../../../analysis/report.ts";
+import { printable } from "../../../report/printable.ts";
+import { place } from "../../../report/wording.ts";
+import { hereWith } from "../core/router.ts";
+import { Capped } from "../ui/paged.tsx";
+import type { View } from "../ui/view.ts";
+
+interface Place {
+  readonly bundle: string;
+  readonly path: string;
+  readonly line?: number;
+}
+
+/** Opens the file viewer over this page. */
+function sourceHref({ bundle, path, line }: Place): string {
+  return hereWith({ in: bundle, file: path, line });
+}
+
+export function SourceLink(where: Place): View {
+  return (
+    <a class="mono" href={sourceHref(where)}>
+      {printable(place(where))}
+    </a>
+  );
+}
+
+export function EvidenceList({
+  bundle,
+  evidence,
+}: {
+  bundle: string;
+  evidence: readonly Evidence[];
+}): View {
+  const list = (shown: readonly Evidence[]): View => (
+    <ul class="evidence">
+      {shown.map((quoted) => (
+        <li>
+          <a href={sourceHref({ bundle, ...quoted })}>
+            <span class="place">{printable(place(quoted))}</span>
+            {quoted.note && <span class="note">{printable(quoted.note)}</span>}
+            <code>{printable(quoted.text)}</code>
+          </a>
+        </li>
+      ))}
+    </ul>
+  );
+  return <Capped items={evidence} most={evidence.length > 4 ? 3 : 4} show={list} />;
+}

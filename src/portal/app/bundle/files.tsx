@@ -1,0 +1,165 @@
+import { useState } from "hono/jsx/dom";
+import type { Captured } from "../../../analysis/report.ts";
+import { TOPIC_WORDS } from "../../../analysis/topic-words.ts";
+import { groupBy, unique } from "../../../model/collections.ts";
+import type { Topic } from "../../../model/topic.ts";
+import { describeRuleCounts, describeUnchecked } from "../../../report/coverage.ts";
+import { printable } from "../../../report/printable.ts";
+import { place } from "../../../report/wording.ts";
+import { listOf } from "../../../rules/shared/words.ts";
+import type { BundleDetail, Page, SourceFileView } from "../../../service/views.ts";
+import { byteSize, exactTime } from "../core/format.ts";
+import { useLoad } from "../core/load.ts";
+import { withQuery } from "../core/router.ts";
+import { may } from "../core/session.ts";
+import { Badge, type Tone } from "../ui/badges.tsx";
+import { typedValue } from "../ui/form.tsx";
+import { Card, Table } from "../ui/layout.tsx";
+import { Capped } from "../ui/paged.tsx";
+import { Await } from "../ui/states.tsx";
+import type { View } from "../ui/view.ts";
+import type { ReportProps } from "./diagnosis.tsx";
+import { SourceLink } from "./evidence.tsx";
+import { Commands } from "./fix.tsx";
+
+export function FilesTab({ report }: ReportProps): View {
+  const { coverage, notices } = report;
+  return (
+    <div class="stack">
+      <Card key="coverage" title="What was captured, and what was missing">
+        <Coverage report={report} />
+        {coverage.collect.length > 0 && <Commands commands={coverage.collect} />}
+      </Card>
+      <Card key="rules" title={describeRuleCounts(report)}>
+        <Sentences
+          sentences={describeUnchecked(report, true)}
+          none="Every rule had what it needs."
+        />
+      </Card>
+      <Sources report={report} />
+      <Card key="notices" title="Skipped, cut or not understood">
+        <Sentences
+          sentences={notices.map((notice) => `${place(notice)}: ${notice.message}`)}
+          none="Nothing."
+        />
+      </Card>
+      <Originals bundle={report} />
+    </div>
+  );
+}
+
+function Sentences({ sentences, none }: { sentences: readonly string[]; none: string }): View {
+  if (sentences.length === 0) return <p class="muted">{none}</p>;
+
+  const list = (shown: readonly string[]): View => (
+    <ul class="rows">
+      {shown.map((sentence) => (
+        <li>{printable(sentence)}</li>
+      ))}
+    </ul>
+  );
+  return <Capped items={sentences} most={8} show={list} />;
+}
+
+function Coverage({ report: { coverage } }: ReportProps): View {
+  const badges = (topics: readonly Topic[], tone: Tone): View => (
+    <div class="badges">
+      {topics.map((topic) => (
+        <Badge tone={tone}>{TOPIC_WORDS[topic].name}</Badge>
+      ))}
+    </div>
+  );
+  const row = (name: string, { present, partial, missing }: Captured<Topic>) => [
+    <strong>{printable(name)}</strong>,
+    badges(present, "good"),
+    badges(partial, "warn"),
+    badges(missing, "plain"),
+  ];
+
+  const alike = groupBy(coverage.nodes, ({ present, partial }) => `${present} / ${partial}`);
+  const hosts = [...alike.values()].flatMap((nodes) => {
+    const names = nodes.map(({ name }) => name);
+    return nodes[0] ? [row(listOf(names, 4), nodes[0])] : [];
+  });
+  return (
+    <Table
+      label="Coverage"
+      columns={["Where", "Captured", "In part", "Missing"]}
+      rows={[row("Cluster", coverage.cluster), ...hosts]}
+    />
+  );
+}
+
+function Sources({ report }: ReportProps): View {
+  const loaded = useLoad<Page<SourceFileView>>(`/v1/bundles/${report.id}/sources`);
+  const [filter, setFilter] = useState("");
+  const sourcesOf = groupBy(report.sources, ({ path }) => path);
+
+  function row({ path, lines }: SourceFileView) {
+    const sources = sourcesOf.get(path) ?? [];
+    const listed = (values: string[]): string => printable(listOf(unique(values), 4));
+    return [
+      <SourceLink bundle={report.id} path={path} />,
+      listed(sources.map(({ kind }) => kind)),
+      listed(sources.flatMap(({ node }) => node ?? [])),
+      listed(sources.map(({ completeness }) => completeness)),
+      lines.toLocaleString("en"),
+    ];
+  }
+
+  const table = (files: readonly SourceFileView[]): View => (
+    <Table
+      label="Files"
+      columns={["File", "Read as", "Host", "Completeness", "Lines"]}
+      rows={files.map(row)}
+    />
+  );
+  const matches = ({ path }: SourceFileView): boolean => path.toLowerCase().includes(filter);
+  const search = (
+    <input
+      type="search"
+      aria-label="Filter files"
+      placeholder="Filter files"
+      onInput={(event) => setFilter(typedValue(event).toLowerCase())}
+    />
+  );
+
+  return (
+    <Card title="Redacted files" action={search}>
+      <Await
+        loaded={loaded}
+        show={({ items }) => <Capped items={items.filter(matches)} most={15} show={table} />}
+      />
+    </Card>
+  );
+}
+
+export function Originals({ bundle }: { bundle: Pick<BundleDetail, "id" | "files"> }): View {
+  const rows = bundle.files.map(({ name, size, expired, expiresAt }) => [
+    may("admin") && !expired ? (
+      <a href={withQuery(`/v1/bundles/${bundle.id}/original`, { name })} download="">
+        {printable(name)}
+      </a>
+    ) : (
+      printable(name)
+    ),
+    byteSize(size),
+    expired ? <Badge>Expired</Badge> : exactTime(expiresAt),
+  ]);
+
+  return (
+    <Card title="Original uploads">
+      <p class="muted">
+        They can hold secrets, so they expire, and only an admin can download them. The report and
+        the redacted files stay.
+      </p>
+      <Capped
+        items={rows}
+        most={10}
+        show={(shown) => (
+          <Table label="Originals" columns={["Name", "Size", "Kept until"]} rows={shown} />
+        )}
+      />
+    </Card>
+  );
+}

@@ -1,0 +1,114 @@
+import { useLayoutEffect } from "hono/jsx/dom";
+import { printable } from "../../../report/printable.ts";
+import type { AnalysedBundle, BundleView } from "../../../service/views.ts";
+import { get, refresh } from "../core/api.ts";
+import { useLoad } from "../core/load.ts";
+import { TraceTab } from "../trace/tab.tsx";
+import { PageHeader, Tabs } from "../ui/layout.tsx";
+import { Await, Callout } from "../ui/states.tsx";
+import { ClusterLink, Time } from "../ui/text.tsx";
+import type { View } from "../ui/view.ts";
+import { analyseAgain, BundleActions } from "./actions.tsx";
+import { CompareTab } from "./compare.tsx";
+import { DiagnosisTab } from "./diagnosis.tsx";
+import { FilesTab, Originals } from "./files.tsx";
+import { BundleBadge } from "./list.tsx";
+import { ReachabilityTab } from "./reachability.tsx";
+
+const TABS = [
+  { path: "", label: "Diagnosis", Content: DiagnosisTab },
+  { path: "reachability", label: "Reachability", Content: ReachabilityTab },
+  { path: "trace", label: "Trace", Content: TraceTab },
+  { path: "files", label: "Files", Content: FilesTab },
+  { path: "compare", label: "Compare", Content: CompareTab },
+] as const;
+
+function isPending({ status }: BundleView): boolean {
+  return status === "queued" || status === "running";
+}
+
+export function BundlePage({ id, tab }: { id: string; tab: string }): View {
+  const loaded = useLoad<BundleView>(`/v1/bundles/${id}`);
+
+  // The server holds this request until the analysis ends.
+  useLayoutEffect(() => {
+    if (!loaded.data || !isPending(loaded.data)) return;
+
+    let isWatching = true;
+    const reload = (): void => {
+      if (isWatching) refresh();
+    };
+    get(`/v1/bundles/${id}?wait=20`).then(reload, () => setTimeout(reload, 2000));
+    return () => {
+      isWatching = false;
+    };
+  }, [loaded.data]);
+
+  return <Await loaded={loaded} show={(bundle) => <Bundle bundle={bundle} tab={tab} />} />;
+}
+
+function Bundle({ bundle, tab }: { bundle: BundleView; tab: string }): View {
+  const parent = { href: "/bundles", label: "Bundles", here: bundle.id };
+  return (
+    <div class="stack">
+      <PageHeader
+        title={printable(bundle.name)}
+        parent={parent}
+        actions={<BundleActions bundle={bundle} />}
+      >
+        <BundleBadge bundle={bundle} />
+        {bundle.verdict === "faults" && <span>{printable(bundle.summary ?? "")}</span>}
+        {bundle.cluster && <ClusterLink cluster={bundle.cluster} />}
+        <span>
+          Uploaded <Time at={bundle.uploadedAt} />
+        </span>
+      </PageHeader>
+      <Progress bundle={bundle} />
+      {"findings" in bundle ? <Report report={bundle} tab={tab} /> : <Originals bundle={bundle} />}
+    </div>
+  );
+}
+
+function Progress({ bundle }: { bundle: BundleView }): View | null {
+  const stale = "findings" in bundle ? " The report below is the earlier one." : "";
+  if (isPending(bundle)) {
+    return (
+      <div role="status" class="pending">
+        <Callout tone="accent" icon="again">
+          <p class="strong">{bundle.status === "queued" ? "Waiting for its turn" : "Analysing"}</p>
+          <p>This page updates by itself.{stale}</p>
+        </Callout>
+      </div>
+    );
+  }
+  if (bundle.status !== "failed") return null;
+
+  return (
+    <Callout tone="bad" icon="alert">
+      <p class="strong">The analysis failed</p>
+      <p>
+        {bundle.error?.detail}
+        {stale}
+      </p>
+      <button type="button" class="link" onClick={() => analyseAgain(bundle.id)}>
+        Analyse again
+      </button>
+    </Callout>
+  );
+}
+
+function Report({ report, tab }: { report: AnalysedBundle; tab: string }): View {
+  const current = TABS.find(({ path }) => path === tab) ?? TABS[0];
+  const tabs = TABS.map(({ path, label }) => ({
+    label,
+    href: `/bundles/${report.id}${path && `/${path}`}`,
+    isCurrent: path === current.path,
+  }));
+
+  return (
+    <div class="stack">
+      <Tabs label="Report" tabs={tabs} />
+      <current.Content report={report} />
+    </div>
+  );
+}

@@ -1,0 +1,100 @@
+import { session } from "./session.ts";
+import { Store } from "./store.ts";
+
+const UNREACHABLE = "The server did not answer. Check your connection, then try again.";
+
+export class ApiError extends Error {
+  /** 0 when there was no answer. */
+  readonly status: number;
+
+  constructor(status: number, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/** Counts changes made to the server's data. Whatever is on show loads again after each. */
+export const revision = new Store(0);
+
+export function refresh(): void {
+  revision.set(revision.value + 1);
+}
+
+function failure(status: number, body: string): ApiError {
+  if (status === 401 && session.value !== null) session.set(null);
+  if (status === 0) return new ApiError(0, UNREACHABLE);
+
+  try {
+    const { detail } = JSON.parse(body);
+    if (typeof detail === "string") return new ApiError(status, detail);
+  } catch {
+    // A proxy in front of the server answers in a form of its own.
+  }
+  const cause = status === 413 ? "refused the upload as too large" : "could not pass this on";
+  return new ApiError(status, `A proxy in front of the server ${cause} (HTTP ${status}).`);
+}
+
+function csrfToken(): string {
+  return session.value?.csrfToken ?? "";
+}
+
+export async function request(path: string, init?: RequestInit): Promise<Response> {
+  const response = await fetch(path, init).catch(() => {
+    throw failure(0, "");
+  });
+  if (!response.ok) throw failure(response.status, await response.text());
+  return response;
+}
+
+export async function get<Answer>(path: string): Promise<Answer> {
+  return (await request(path)).json();
+}
+
+export async function getText(path: string): Promise<string> {
+  return (await request(path)).text();
+}
+
+export async function send<Answer>(method: string, path: string, body?: object): Promise<Answer> {
+  const response = await request(path, {
+    method,
+    headers: {
+      "Content-Type": "application/json",
+      "X-CSRF-Token": csrfToken(),
+      Prefer: "respond-async",
+    },
+    body: body && JSON.stringify(body),
+  });
+  return JSON.parse((await response.text()) || "null");
+}
+
+/** Sends a request that changes what pages show. */
+export async function change<Answer>(method: string, path: string, body?: object): Promise<Answer> {
+  const answer = await send<Answer>(method, path, body);
+  refresh();
+  return answer;
+}
+
+export interface Transfer {
+  readonly signal?: AbortSignal;
+  onProgress?(fraction: number): void;
+}
+
+/** By XMLHttpRequest, since fetch does not tell how much has been sent. */
+export function upload<Answer>(path: string, form: FormData, transfer: Transfer): Promise<Answer> {
+  const xhr = new XMLHttpRequest();
+  xhr.open("POST", path);
+  xhr.setRequestHeader("X-CSRF-Token", csrfToken());
+  // Long enough for a bad upload to be refused while its form is still on show.
+  xhr.setRequestHeader("Prefer", "wait=10");
+  xhr.upload.onprogress = ({ loaded, total }) => transfer.onProgress?.(loaded / total);
+  transfer.signal?.addEventListener("abort", () => xhr.abort());
+
+  const ended = new Promise((resolve) => xhr.addEventListener("loadend", resolve));
+  xhr.send(form);
+
+  return ended.then(() => {
+    if (transfer.signal?.aborted) throw new ApiError(0, "The upload was cancelled.");
+    if (xhr.status < 200 || xhr.status > 299) throw failure(xhr.status, xhr.responseText);
+    return JSON.parse(xhr.responseText);
+  });
+}

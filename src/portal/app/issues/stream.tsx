@@ -1,0 +1,152 @@
+import { useRef, useState } from "hono/jsx/dom";
+import { printable } from "../../../report/printable.ts";
+import type { IssueView } from "../../../service/views.ts";
+import { capitalised } from "../core/format.ts";
+import { Badge, TermBadge, TONES } from "../ui/badges.tsx";
+import { openDialog } from "../ui/dialog.tsx";
+import { ClusterLink, Time } from "../ui/text.tsx";
+import type { View } from "../ui/view.ts";
+import { AssignDialog, CloseDialog, IssueActions } from "./actions.tsx";
+import { useShortcuts } from "./shortcuts.ts";
+
+const KEYS = [
+  ["j", "next"],
+  ["k", "previous"],
+  ["Enter", "open"],
+  ["x", "select"],
+  ["r", "resolve"],
+  ["i", "ignore"],
+  ["a", "assign"],
+  ["/", "search"],
+] as const;
+
+export function IssueStream({ issues }: { issues: readonly IssueView[] }): View {
+  const [ticked, setTicked] = useState<readonly string[]>([]);
+  const list = useRef<HTMLUListElement>(null);
+  const selected = issues.filter(({ id }) => ticked.includes(id));
+  const ids = selected.map(({ id }) => id);
+  const isAllSelected = ids.length === issues.length;
+
+  const clear = (): void => setTicked([]);
+  const toggle = (id: string): void =>
+    setTicked(ids.includes(id) ? ids.filter((other) => other !== id) : [...ids, id]);
+
+  // The current row is simply the one that holds the focus.
+  const rows = (): Element[] => [...(list.current?.children ?? [])];
+  const current = (): number => rows().findIndex((row) => row.contains(document.activeElement));
+  const move = (by: number): void =>
+    rows()[Math.max(0, current() + by)]?.querySelector("a")?.focus();
+
+  function act(dialog: (target: { ids: readonly string[]; onChanged(): void }) => View): void {
+    const focused = issues[current()];
+    const targets = ids.length === 0 && focused ? [focused.id] : ids;
+    if (targets.length > 0) openDialog(dialog({ ids: targets, onChanged: clear }));
+  }
+
+  useShortcuts({
+    j: () => move(1),
+    k: () => move(-1),
+    x: () => toggle(issues[current()]?.id ?? ""),
+    r: () => act((target) => <CloseDialog {...target} status="resolved" />),
+    i: () => act((target) => <CloseDialog {...target} status="ignored" />),
+    a: () => act((target) => <AssignDialog {...target} />),
+    Escape: clear,
+  });
+
+  return (
+    <div class="stack">
+      <div class="card stream">
+        <div class="stream-head">
+          <input
+            type="checkbox"
+            aria-label="Select all"
+            checked={isAllSelected}
+            onChange={() => setTicked(isAllSelected ? [] : issues.map(({ id }) => id))}
+          />
+          {ids.length > 0 ? (
+            <div key="bulk" class="actions bulk">
+              <strong>{ids.length} selected</strong>
+              <IssueActions
+                ids={ids}
+                statuses={selected.map(({ status }) => status)}
+                onChanged={clear}
+              />
+            </div>
+          ) : (
+            ["Issue", "Last seen", "First seen", "Uploads", "Assignee"].map((name) => (
+              <span>{name}</span>
+            ))
+          )}
+        </div>
+        <ul ref={list} aria-label="Issues">
+          {issues.map((issue) => (
+            <Row
+              key={issue.id}
+              issue={issue}
+              isSelected={ids.includes(issue.id)}
+              onToggle={() => toggle(issue.id)}
+            />
+          ))}
+        </ul>
+      </div>
+      <p class="meta keys">
+        {KEYS.map(([key, meaning]) => (
+          <span>
+            <kbd>{key}</kbd> {meaning}
+          </span>
+        ))}
+      </p>
+    </div>
+  );
+}
+
+interface RowProps {
+  readonly issue: IssueView;
+  readonly isSelected: boolean;
+  onToggle(): void;
+}
+
+function Row({ issue, isSelected, onToggle }: RowProps): View {
+  const { id, severity, status, fate, assignee } = issue;
+  return (
+    <li class={isSelected ? "selected" : undefined}>
+      <input
+        type="checkbox"
+        aria-label={`Select issue ${id}`}
+        checked={isSelected}
+        onChange={onToggle}
+      />
+      <div class="stream-issue">
+        <a class="title" href={`/issues/${id}`}>
+          {printable(issue.title)}
+        </a>
+        <p class="excerpt">{printable(issue.summary)}</p>
+        <div class="meta">
+          <span class={`severity ${TONES[severity]}`}>{capitalised(severity)}</span>
+          {status !== "open" && <TermBadge term={status} />}
+          {fate && (
+            <Badge tone={fate.fate === "gone" ? "good" : "warn"}>
+              {capitalised(fate.fate)} in a later capture
+            </Badge>
+          )}
+          <span>#{id}</span>
+          <ClusterLink cluster={issue.cluster} />
+          {issue.rule && <span class="mono">{issue.rule}</span>}
+        </div>
+      </div>
+      <span>
+        <span class="unseen">Last seen </span>
+        <Time at={issue.lastSeenAt} />
+      </span>
+      <span class="muted">
+        <span class="unseen">First seen </span>
+        <Time at={issue.firstSeenAt} />
+      </span>
+      <span class="strong">
+        <span class="unseen">Uploads </span>
+        {issue.occurrences}
+      </span>
+      <span class={assignee ? undefined : "muted"}>{assignee ?? "Unassigned"}</span>
+    </li>
+  );
+}

@@ -1,0 +1,19 @@
+import { render } from "hono/jsx/dom";
+import { startRouter } from "./core/router.ts";
+import { App } from "./shell/app.tsx";
+import { restoreTheme } from "./shell/theme.ts";
+
+restoreTheme();
+startRouter();
+
+// A file that misses the drop zone would otherwise replace the page.
+for (const type of ["dragover", "drop"]) {
+  addEventListener(type, (event) => {
+    if (event instanceof DragEvent && event.dataTransfer?.types.includes("Files")) {
+      event.preventDefault();
+    }
+  });
+}
+
+const root = document.getElementById("app");
+if (root) render(<App />, root);

@@ -1,0 +1,48 @@
+import { useState } from "hono/jsx/dom";
+import { printableLines } from "../../../report/printable.ts";
+import { asError } from "../core/load.ts";
+import { Icon } from "./icon.tsx";
+import { toast } from "./toast.tsx";
+import type { View } from "./view.ts";
+
+export async function copyText(text: string): Promise<void> {
+  if (isSecureContext) return navigator.clipboard.writeText(text);
+
+  // Over plain HTTP there is no clipboard interface, only the old command.
+  let isCopied = false;
+  const fill = (event: ClipboardEvent): void => {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+    isCopied = true;
+  };
+  document.addEventListener("copy", fill);
+  document.execCommand("copy");
+  document.removeEventListener("copy", fill);
+  if (!isCopied) throw new Error("The browser refused to copy. Select the text and copy it.");
+}
+
+/** What is copied is what is shown: control characters cannot ride along into a terminal. */
+export function CodeBlock({ code, what = "command" }: { code: string; what?: string }): View {
+  const [isCopied, setCopied] = useState(false);
+  const text = printableLines(code).join("\n");
+
+  async function copy(): Promise<void> {
+    try {
+      await copyText(text);
+      setCopied(true);
+      setTimeout(() => setCopied(false), 2000);
+    } catch (error) {
+      toast(asError(error).message, true);
+    }
+  }
+
+  const label = isCopied ? "Copied" : `Copy ${what}`;
+  return (
+    <div class="code-block">
+      <pre>{text}</pre>
+      <button type="button" class="quiet square" aria-label={label} title={label} onClick={copy}>
+        <Icon name={isCopied ? "check" : "copy"} />
+      </button>
+    </div>
+  );
+}

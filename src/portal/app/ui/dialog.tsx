@@ -1,0 +1,90 @@
+import { useId, useLayoutEffect, useRef } from "hono/jsx/dom";
+import { Store, useStore } from "../core/store.ts";
+import { Form, type FormProps, type Values } from "./form.tsx";
+import { Icon } from "./icon.tsx";
+import { toast } from "./toast.tsx";
+import type { Parent, View } from "./view.ts";
+
+const opened = new Store<View | undefined>(undefined);
+
+export function openDialog(dialog: View): void {
+  opened.set(dialog);
+}
+
+export function closeDialog(): void {
+  // Closing the element, rather than only removing it, gives the focus back.
+  document.querySelector<HTMLDialogElement>(".dialogs dialog")?.close();
+}
+
+export function Dialogs(): View {
+  return <div class="dialogs">{useStore(opened)}</div>;
+}
+
+interface DialogProps extends Parent {
+  readonly title: string;
+  readonly kind?: "drawer";
+  onClose?(): void;
+}
+
+export function Dialog({ title, kind, onClose, children }: DialogProps): View {
+  const element = useRef<HTMLDialogElement>(null);
+  const id = useId();
+
+  useLayoutEffect(() => {
+    element.current?.showModal();
+    if (!kind) element.current?.querySelector<HTMLElement>("input, textarea, select")?.focus();
+  }, []);
+
+  return (
+    <dialog
+      ref={element}
+      class={kind ?? "modal"}
+      aria-labelledby={id}
+      {...{ onClose: onClose ?? (() => opened.set(undefined)) }}
+    >
+      <div class="dialog-head">
+        <h2 id={id}>{title}</h2>
+        <button
+          type="button"
+          class="quiet square"
+          aria-label="Close"
+          onClick={() => element.current?.close()}
+        >
+          <Icon name="cross" />
+        </button>
+      </div>
+      <div class="dialog-body">{children}</div>
+    </dialog>
+  );
+}
+
+/** `done` is announced once it has worked. */
+export function FormDialog(props: FormProps & { title: string; done: string }): View {
+  const { title, done, onSubmit, ...form } = props;
+
+  async function submit(values: Values): Promise<void> {
+    await onSubmit(values);
+    closeDialog();
+    toast(done);
+  }
+
+  const cancel = (
+    <button type="button" onClick={closeDialog}>
+      Cancel
+    </button>
+  );
+  return (
+    <Dialog title={title}>
+      <Form {...form} buttons={cancel} onSubmit={submit} />
+    </Dialog>
+  );
+}
+
+/** A button that opens a dialog. */
+export function Opener(props: Parent & { class?: string; dialog(): View }): View {
+  return (
+    <button type="button" class={props.class} onClick={() => openDialog(props.dialog())}>
+      {props.children}
+    </button>
+  );
+}

@@ -1,0 +1,74 @@
+import type { Child } from "hono/jsx";
+import { ApiError, refresh } from "../core/api.ts";
+import type { Loaded } from "../core/load.ts";
+import type { Tone } from "./badges.tsx";
+import { Icon, type IconName } from "./icon.tsx";
+import type { Parent, View } from "./view.ts";
+
+export function Callout({ tone, icon, children }: Parent & { tone: Tone; icon: IconName }): View {
+  return (
+    <div class={`callout ${tone}`}>
+      <Icon name={icon} />
+      <div class="grow stack tight">{children}</div>
+    </div>
+  );
+}
+
+export function Failure({ error }: { error: Error }): View {
+  return (
+    <div role="alert">
+      <Callout tone="bad" icon="alert">
+        <p>{error.message}</p>
+      </Callout>
+    </div>
+  );
+}
+
+export function Empty({ icon, title, children }: Parent & { icon: IconName; title: string }): View {
+  return (
+    <div class="empty">
+      <Icon name={icon} />
+      <h2>{title}</h2>
+      {children}
+    </div>
+  );
+}
+
+export function Loading(): View {
+  return (
+    <div class="skeleton" role="status" aria-label="Loading">
+      <div />
+      <div />
+      <div />
+    </div>
+  );
+}
+
+function LoadFailure({ error }: { error: Error }): View {
+  const isMissing = error instanceof ApiError && error.status === 404;
+  return (
+    <div role="alert">
+      <Empty icon="alert" title={isMissing ? "Not found" : "This could not be loaded"}>
+        <p>{error.message}</p>
+        {!isMissing && (
+          <button type="button" onClick={refresh}>
+            Try again
+          </button>
+        )}
+      </Empty>
+    </div>
+  );
+}
+
+/** The data once it is there, and until then why it is not. */
+export function Await<Data>({
+  loaded,
+  show,
+}: {
+  loaded: Loaded<Data>;
+  show(data: Data): Child;
+}): View {
+  if (loaded.error) return <LoadFailure error={loaded.error} />;
+  if (loaded.data === undefined) return <Loading />;
+  return <div class="stack">{show(loaded.data)}</div>;
+}
