@@ -1,9 +1,8 @@
-import { groupBy } from "../model/collections.ts";
 import { deviceRole } from "../model/devices.ts";
 import { type RealServer, type VirtualServer, virtualServerKey } from "../model/host-facts.ts";
 import { proxyMode } from "../model/proxy.ts";
 import { derived, type Host } from "../model/snapshot.ts";
-import { familyOf, isLoopback } from "../net/ip.ts";
+import { familyOf, type Ip, isLoopback } from "../net/ip.ts";
 import { formatIpPort, sameIpPort } from "../net/port.ts";
 import type { Visit } from "./firewall/visit.ts";
 import { formatEnd, hasPorts, type Packet, PROTOCOL, packetFamily, trackingOf } from "./packet.ts";
@@ -17,24 +16,30 @@ import { numericSysctl } from "./settings.ts";
 const STICKY_SCHEDULERS = ["sh", "mh"];
 const FIRST_NODE_PORT = 30_000;
 
-const serversOf = derived((host: Host) => {
-  const inKernel = host.facts("virtual-server").filter((server) => !server.configuredOnly);
-  return groupBy(inKernel, ({ match }) => ("mark" in match ? "mark" : match.ip));
-});
+const searchedServers = derived((_: Host) => new Map<Ip, VirtualServer[]>());
+
+/** Those on the address or on a mark. An index of them all would outweigh the few that are asked for. */
+function serversAt(host: Host, ip: Ip): readonly VirtualServer[] {
+  const searched = searchedServers(host);
+  const servers =
+    searched.get(ip) ??
+    host.facts("virtual-server").filter(({ match, configuredOnly }) => {
+      return ("mark" in match || match.ip === ip) && !configuredOnly;
+    });
+  searched.set(ip, servers);
+  return servers;
+}
 
 function findServer(host: Host, packet: Packet): VirtualServer | undefined {
   const { protocol, to } = packet.flow;
-  const byMark = serversOf(host)
-    .get("mark")
-    ?.find(({ match }) => {
-      return "mark" in match && match.mark === packet.mark && match.family === packetFamily(packet);
-    });
+  const servers = serversAt(host, to.ip);
+  const byMark = servers.find(({ match }) => {
+    return "mark" in match && match.mark === packet.mark && match.family === packetFamily(packet);
+  });
   const onPort = (port: number): VirtualServer | undefined =>
-    serversOf(host)
-      .get(to.ip)
-      ?.find(({ match }) => {
-        return "port" in match && match.port === port && PROTOCOL[match.protocol] === protocol;
-      });
+    servers.find(({ match }) => {
+      return "port" in match && match.port === port && PROTOCOL[match.protocol] === protocol;
+    });
   return byMark ?? onPort(to.port) ?? onPort(0);
 }
 

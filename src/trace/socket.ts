@@ -6,16 +6,23 @@ import { hasPorts, PROTOCOL, protocolName } from "./packet.ts";
 import type { Place, PodPlace } from "./place.ts";
 import { allowForUnseenProxy } from "./proxy-gaps.ts";
 import { type Heading, queryFor, routeOut } from "./routing/heading.ts";
+import { lookUpRoute } from "./routing/lookup.ts";
 import { sourceForRoute } from "./routing/source-address.ts";
 import { answerFrom, type Run } from "./run.ts";
 import { expectedListener, serviceFor } from "./services.ts";
+
+const NO_HEADING: Heading = { local: false, device: "" };
 
 /** Routes the run's packet as `connect` does: once to choose a source address, then again from it. */
 export function sendFromSocket(run: Run, host: Host, isBound: boolean): Heading {
   const query = queryFor(run.packet);
   if (isBound) return routeOut(run, host, query);
 
-  const first = routeOut(run, host, { ...query, source: undefined });
+  // IPv6 picks a source even without a route, since a rule for that source may then find one.
+  const unbound = { ...query, source: undefined };
+  const triesAnyway =
+    familyOf(query.destination) === 6 && !/^(unicast|local)$/.test(lookUpRoute(host, unbound).type);
+  const first = triesAnyway ? NO_HEADING : routeOut(run, host, unbound);
   const source = sourceForRoute(run, host, first, query.destination);
   if (source === undefined) {
     const text = `${host.name} has no address from which to reach ${formatIp(query.destination)}.`;

@@ -1,12 +1,22 @@
 import { derived, type Snapshot } from "../../model/snapshot.ts";
+import type { Bounds } from "../explore.ts";
 import { exploreProbe, overall, toPath, toTrace } from "../outcome.ts";
 import { resolveRequest } from "../request.ts";
 import { type Check, type Reachability, type Trace, TraceRequestError } from "../types.ts";
-import { castOf, type Planned, planApiserver, planNodeToNode, planPodToPod } from "./plan.ts";
+import {
+  castOf,
+  type Planned,
+  planApiserver,
+  planNodeToNode,
+  planPodToPod,
+  SMALL_CLUSTER,
+} from "./plan.ts";
 import { chooseServices, planDns, planServices } from "./plan-services.ts";
 import { statusOf } from "./status.ts";
 
-const BOUNDS = { width: 6, passes: 48 };
+/** A large cluster has many more paths to trace, and they overlap, so each follows fewer backends. */
+const SMALL_BOUNDS: Bounds = { width: 6, passes: 48 };
+const LARGE_BOUNDS: Bounds = { width: 2, passes: 24 };
 
 /** The paths that the cluster depends on, one for each class of equivalent paths. */
 export const reachability = derived((snapshot: Snapshot): Reachability => {
@@ -24,22 +34,23 @@ export const reachability = derived((snapshot: Snapshot): Reachability => {
     ...planDns(cast),
     ...planServices(cast, services),
   ];
-  const checks = plans.flatMap((planned) => check(snapshot, planned) ?? []);
+  const bounds = cast.nodes.length > SMALL_CLUSTER ? LARGE_BOUNDS : SMALL_BOUNDS;
+  const checks = plans.flatMap((planned) => check(snapshot, planned, bounds) ?? []);
 
   const nodes = snapshot.hosts.filter((host) => host.isNode).length;
   const covered =
     checks.length === 0
       ? "No path was traced: the capture shows no pair of nodes, and no Service with endpoints."
-      : `Traced ${checks.length} paths from ${cast.nodes.length} of ${nodes} nodes, through ${services.length} of ${snapshot.facts("service").length} Services and up to ${BOUNDS.width} backends of each. Left out: nodes that are not Ready or not captured, Services without a cluster IP or ready endpoints, and paths like one that was traced.`;
+      : `Traced ${checks.length} paths from ${cast.nodes.length} of ${nodes} nodes, through ${services.length} of ${snapshot.facts("service").length} Services and up to ${bounds.width} backends of each. Left out: nodes that are not Ready or not captured, Services without a cluster IP or ready endpoints, and paths like one that was traced.`;
   return { checks, covered };
 });
 
-function check(snapshot: Snapshot, planned: Planned): Check | undefined {
+function check(snapshot: Snapshot, planned: Planned, bounds: Bounds): Check | undefined {
   const { restricted: _, ...described } = planned;
   const { request } = planned;
   try {
     const probe = resolveRequest(snapshot, request);
-    const { branches } = exploreProbe(snapshot, probe, BOUNDS);
+    const { branches } = exploreProbe(snapshot, probe, bounds);
     const telling =
       branches.find(({ doomed }) => doomed) ?? branches.find(({ unknown }) => unknown);
 
@@ -51,7 +62,7 @@ function check(snapshot: Snapshot, planned: Planned): Check | undefined {
       outcome: overall(branches).outcome,
       reason: telling && toPath(telling).reason,
       get trace(): Trace {
-        trace ??= toTrace(request, exploreProbe(snapshot, probe, BOUNDS));
+        trace ??= toTrace(request, exploreProbe(snapshot, probe, bounds));
         return trace;
       },
     };

@@ -24,7 +24,7 @@ export interface Cast {
 }
 
 /** Up to this many nodes, every pair is traced. */
-const SMALL_CLUSTER = 5;
+export const SMALL_CLUSTER = 5;
 const MOST_APISERVERS = 3;
 
 export function castOf(snapshot: Snapshot): Cast {

@@ -4,8 +4,8 @@ import { type Family, familyOf, type Ip, isLoopback } from "../../net/ip.ts";
 import { bitsOf, contains, hostPrefix, networkOf, sameNetwork } from "../../net/prefix.ts";
 
 interface Table {
-  /** Routes to one address, of which IPVS mode and Calico make thousands. */
-  readonly exact: Map<Ip, Route>;
+  /** Routes to one address. IPVS mode has thousands, so an Address stands in until it is needed. */
+  readonly exact: Map<Ip, Route | Address>;
   /** The others, best first. */
   readonly wider: Route[];
 }
@@ -16,16 +16,22 @@ function metricOf(route: Route): number {
   return route.metric ?? (familyOf(route.to.ip) === 6 ? IPV6_DEFAULT_METRIC : 0);
 }
 
+function tableNamed(tables: Map<string, Table>, name: string): Table {
+  const table: Table = tables.get(name) ?? { exact: new Map(), wider: [] };
+  tables.set(name, table);
+  return table;
+}
+
 function add(tables: Map<string, Table>, route: Route): void {
-  const table: Table = tables.get(route.table) ?? { exact: new Map(), wider: [] };
-  tables.set(route.table, table);
+  const table = tableNamed(tables, route.table);
 
   if (route.to.length < bitsOf(route.to.ip)) {
     table.wider.push(route);
     return;
   }
   const rival = table.exact.get(route.to.ip);
-  if (!rival || metricOf(route) < metricOf(rival)) table.exact.set(route.to.ip, route);
+  if (rival?.kind !== "route" || metricOf(route) < metricOf(rival))
+    table.exact.set(route.to.ip, route);
 }
 
 /** A route that the kernel makes for an address, cited by that address's line. */
@@ -44,6 +50,8 @@ function impliedRoute(address: Address, type: "local" | "unicast"): Route {
   };
 }
 
+const localRouteOf = derived((address: Address) => impliedRoute(address, "local"));
+
 function hasSubnetRoute(host: Host, address: Address): boolean {
   if (address.length === bitsOf(address.ip) || address.device === "lo") return false;
   return !address.secondary && !address.noPrefixRoute && host.link(address.device)?.up !== false;
@@ -53,9 +61,10 @@ const tablesOf = derived((host: Host): Map<string, Table> => {
   const tables = new Map<string, Table>();
   for (const route of host.facts("route")) add(tables, route);
 
+  const local = tableNamed(tables, "local").exact;
   for (const address of host.facts("address")) {
-    const listed = tables.get("local")?.exact.has(address.ip);
-    if (!listed && !address.tentative) add(tables, impliedRoute(address, "local"));
+    if (address.device === "lo") add(tables, impliedRoute(address, "local"));
+    else if (!local.has(address.ip) && !address.tentative) local.set(address.ip, address);
 
     const family = familyOf(address.ip);
     if (hasSubnetRoute(host, address) && !host.listing("routes", { family, table: "main" })) {
@@ -72,7 +81,9 @@ const tablesOf = derived((host: Host): Map<string, Table> => {
 /** The longest prefix, then the lowest metric. */
 export function bestRoute(host: Host, table: string, ip: Ip): Route | undefined {
   const routes = tablesOf(host).get(table);
-  return routes?.exact.get(ip) ?? routes?.wider.find((route) => contains(route.to, ip));
+  const exact = routes?.exact.get(ip);
+  if (exact?.kind === "address") return localRouteOf(exact);
+  return exact ?? routes?.wider.find((route) => contains(route.to, ip));
 }
 
 /** The route by which the host takes the address for its own. */

@@ -1,8 +1,8 @@
 import { deviceRole } from "../../model/devices.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
+import { capturedApart } from "../../model/source.ts";
 import { formatIp, type Ip } from "../../net/ip.ts";
 import { deviceKind, devicesAreWhole, devicesMissing, portsOf } from "../devices.ts";
-import { capturedApart } from "../moment.ts";
 import type { PodPlace } from "../place.ts";
 import { attachmentOf, podAt } from "../pods.ts";
 import type { Run } from "../run.ts";
