@@ -80,6 +80,10 @@ ruleTable("ipvs-node-ip-captured", {
   ],
   latent: [{ name: "Traefik is gone but ServiceLB is on", input: k3s("--disable traefik") }],
   quiet: [
+    {
+      name: "the report names two modes",
+      input: `IPVS came up at lunch. Our kube-proxy is in iptables mode.\n${TWO_NODES}${onNodeAddress}`,
+    },
     { name: "ServiceLB is off", input: k3s("--disable servicelb") },
     { name: "iptables mode", input: TWO_NODES + onNodeAddress + proxyConfig("mode: iptables") },
     {

@@ -36,6 +36,11 @@ ruleTable("ipvs-strict-arp-off", {
       fix: ["strictARP: true"],
     },
     {
+      name: "layer 2 is only stated",
+      input: `We have MetalLB in L2 mode.\n${IPVS}`,
+      confidence: "likely",
+    },
+    {
       name: "the kernel shows it",
       input: pool("layer2") + IPVS + arpIgnore(0),
       nodes: ["elm"],

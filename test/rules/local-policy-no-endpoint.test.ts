@@ -1,5 +1,5 @@
 import { ruleTable } from "../support/rule-table.ts";
-import { ipvsadm, nodes, pods, run, TWO_NODES, webService } from "./proxy-pastes.ts";
+import { API_SERVICE, ipvsadm, nodes, pods, run, TWO_NODES, webService } from "./proxy-pastes.ts";
 
 const local = webService({ externalTrafficPolicy: "Local" }, [{ ip: "10.5.0.50" }]);
 const onOak = "web-1 10.244.1.5 oak app=web";
@@ -39,6 +39,18 @@ ruleTable("local-policy-no-endpoint", {
     },
   ],
   leads: [
+    {
+      name: "IPVS falls back to a remote pod, and the rest was not captured",
+      input:
+        TWO_NODES +
+        local +
+        pods(onOak) +
+        ipvsadm("elm", {
+          ...API_SERVICE,
+          "10.96.7.7:80": ["10.244.1.5:8080"],
+          "10.5.0.50:80": ["10.244.1.5:8080"],
+        }),
+    },
     {
       name: "only the story is told",
       input: "The NodePort answers only on the node where the pod runs.",

@@ -1,6 +1,7 @@
 import { ruleTable } from "../support/rule-table.ts";
 import {
   API_SERVICE,
+  addresses,
   endpoints,
   ipvsadm,
   natTable,
@@ -26,6 +27,10 @@ ruleTable("proxy-service-not-programmed", {
     },
   ],
   leads: [
+    {
+      name: "its address is bound, so the listing may be cut",
+      input: WEB + addresses("elm", "kube-ipvs0 10.96.7.7/32") + ipvsadm("elm", API_SERVICE),
+    },
     {
       name: "its refusal may be in the filter table",
       input: cart + natTable("elm", "10.244.1.5:8080"),

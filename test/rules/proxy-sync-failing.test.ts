@@ -13,6 +13,11 @@ ruleTable("proxy-sync-failing", {
       confidence: "confirmed",
     },
     {
+      name: "it is said to repeat",
+      input: `The log is full of these.\n${proxyLog(failure("00:00"))}`,
+      confidence: "likely",
+    },
+    {
       name: "nftables",
       input: proxyLog(
         '00:00 "nftables sync failed" err="no such file"',

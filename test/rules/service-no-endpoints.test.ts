@@ -1,5 +1,5 @@
 import { ruleTable } from "../support/rule-table.ts";
-import { endpoints, pods, services, WEB, webService } from "./proxy-pastes.ts";
+import { endpoints, pods, run, services, WEB, webService } from "./proxy-pastes.ts";
 
 const empty = webService({}) + endpoints("web", "<none>");
 const unused = Array.from(
@@ -33,6 +33,16 @@ ruleTable("service-no-endpoints", {
     {
       name: "an ExternalName",
       input: services("web ExternalName <none> db.example.org <none>") + endpoints("web", "<none>"),
+    },
+    {
+      name: "its Deployment is scaled to zero",
+      input:
+        empty +
+        run(
+          "desk",
+          "kubectl -n shop get deploy",
+          "NAME   READY   UP-TO-DATE   AVAILABLE   AGE\nweb    0/0     0            0           9d",
+        ),
     },
     { name: "a leader lock", input: endpoints("kube-scheduler", "<none>") },
     {

@@ -95,6 +95,18 @@ export const serviceClaims: readonly KnownClaim[] = [
       ),
     ],
   },
+  {
+    id: "error-repeats",
+    all: [
+      anyOf("errors?", "log(?:s|ged)?", "messages?", "this"),
+      anyOf(
+        String.raw`(?:repeat|spam|flood)\w{0,4}`,
+        "over and over",
+        "full of",
+        String.raw`every (?:\w{1,6} ?)?(?:sync|seconds?|minutes?)`,
+      ),
+    ],
+  },
   { id: "service-fails", all: [SERVICE, FAILS] },
   { id: "new-services-fail", all: [anyOf(String.raw`new(?:ly \w{1,10})? services?`), FAILS] },
   {

@@ -6,7 +6,14 @@ import { anyOf, type KnownClaim, THEN, WORKS } from "./phrase.ts";
 const DENIED =
   /\b(?:not?|never|without|instead of|rather than|than|unlike|like|from|disabled?|removed?|replaced|uninstalled|tested|tried|\w{2,6}n't)(?: (?:use|using|run|running|have|the|a|an|in|on|with|any|longer)){0,3}[ -]$/i;
 const DENIED_AFTER = /^(?: mode)?(?: (?:is|was|are))? (?:not(?! work)|off|disabled|removed)\b/i;
-const ELSEWHERE = anyOf("also", "too", "previous(?:ly)?", "used to", "(?:other|old) clusters?");
+const ELSEWHERE = anyOf(
+  "read|heard|mention(?:s|ed)?|issues? about",
+  "also",
+  "too",
+  "previous(?:ly)?",
+  "used to",
+  "(?:other|old) clusters?",
+);
 
 function affirms(sentence: string, phrase: RegExp): boolean {
   const match = phrase.exec(sentence);
@@ -139,6 +146,7 @@ export const statementClaims: readonly KnownClaim[] = [
     keepalived: "keepalived",
     "kube-vip": "kube[ -]vip",
     metallb: "metallb",
+    "metallb-layer2": `metallb${THEN}(?:layer ?2|l2)`,
     servicelb: "servicelb|klipper(?:-lb)?",
   }),
   { id: "version", all: [], unless: ELSEWHERE, details: versionIn },

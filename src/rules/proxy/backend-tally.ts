@@ -1,7 +1,7 @@
 import { qualifiedName } from "../../model/kube-facts.ts";
 import { programmedServices } from "../../model/programmed.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { capturedApart } from "../shared/evidence.ts";
+import { capturedApart } from "../../model/source.ts";
 import { type Difference, differencesOn } from "./backend-differences.ts";
 
 const MOST_EXAMPLES = 20;

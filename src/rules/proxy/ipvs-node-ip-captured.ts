@@ -207,7 +207,7 @@ function effectOn(binders: readonly string[], captures: readonly Capture[]): str
     ({ apiPort, owner }) => apiPort !== undefined || owner?.node?.controlPlane,
   );
   return sentences(
-    `So on ${who}, packets for ${agree(captures, "that address", "a peer's address")} are delivered locally and never leave the machine. That goes for replies too, so the two are cut off in both directions.`,
+    `So on ${who}, packets for ${agree(captures, "that address", "a peer's address")} are delivered locally and never leave the machine. That goes for replies too, so traffic fails in both directions.`,
     api &&
       `Connections to the apiserver at ${formatIp(api.ip)} are refused there, while machines outside the cluster reach it as before.`,
   );

@@ -70,7 +70,8 @@ function layer2Announcer(snapshot: Snapshot): Announcer | undefined {
   const ofMetalLb =
     snapshot.facts("address-pool").find(({ protocol }) => protocol?.value === "layer2")?.protocol ??
     snapshot.facts("advertisement").find(({ protocol }) => protocol === "layer2") ??
-    snapshot.messages("metallb-announcing").find(({ text }) => text?.startsWith("layer2"));
+    snapshot.messages("metallb-announcing").find(({ text }) => text?.startsWith("layer2")) ??
+    snapshot.claims("balancer").find(({ name }) => name === "metallb-layer2");
   if (ofMetalLb) return { ...cite(ofMetalLb, "MetalLB announces by ARP"), name: "MetalLB" };
 
   for (const { settings } of snapshot.configs("kube-vip")) {

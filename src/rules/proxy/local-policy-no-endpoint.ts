@@ -2,21 +2,25 @@ import { installer } from "../../model/cluster.ts";
 import { unique } from "../../model/collections.ts";
 import { qualifiedName } from "../../model/kube-facts.ts";
 import { proxyMode } from "../../model/proxy.ts";
-import type { Host, Snapshot } from "../../model/snapshot.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import { cite } from "../../model/source.ts";
-import { familyOf } from "../../net/ip.ts";
-import { formatIpPort } from "../../net/port.ts";
-import { trace } from "../../trace/index.ts";
-import type { Trace } from "../../trace/types.ts";
 import type { Fault, Fix, Rule, RuleContext } from "../rule.ts";
 import { kubectlFor, withKubectl } from "../shared/commands.ts";
 import { citeIf, reported } from "../shared/evidence.ts";
 import { touches } from "../shared/paths.ts";
 import { handledByServiceLb, metalLb } from "../shared/servicelb.ts";
-import { publishedAddresses, serviceSubject } from "../shared/services.ts";
+import { serviceSubject } from "../shared/services.ts";
 import { setTrafficPolicy } from "../shared/traffic-policy.ts";
 import { agree, listOf, sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
+import {
+  type Bare,
+  mayBeServed,
+  servedAnyway,
+  suspectUntraced,
+  symptomsOf,
+  traceFromOutside,
+} from "./local-policy-fallback.ts";
 import {
   overlookedPod,
   type Shortfall,
@@ -25,7 +29,7 @@ import {
   statedPolicy,
 } from "./nodes-without-endpoint.ts";
 
-type Bare = readonly (readonly [Host, Sign])[];
+const MOST_TRACED = 50;
 
 export const localPolicyNoEndpoint: Rule = {
   id: "local-policy-no-endpoint",
@@ -44,17 +48,18 @@ export const localPolicyNoEndpoint: Rule = {
 
   check(context) {
     const { snapshot } = context;
-    for (const shortfall of shortfalls(snapshot)) {
+    for (const [index, shortfall] of shortfalls(snapshot).entries()) {
       const bare = [...shortfall.nodes].filter(
         ([host]) => !overlookedPod(snapshot, shortfall, host),
       );
       if (bare.length === 0) continue;
 
       const fault = faultOf(snapshot, shortfall, bare);
-      const path = traceFromOutside(snapshot, shortfall, bare);
-      context.report(
-        path?.outcome === "delivered" ? servedAnyway(fault, shortfall) : { ...fault, trace: path },
-      );
+      const path = index < MOST_TRACED ? traceFromOutside(snapshot, shortfall, bare) : undefined;
+      if (path?.outcome === "delivered") context.report(servedAnyway(fault, shortfall));
+      else if (path || shortfall.policy === "internal" || !mayBeServed(snapshot, bare))
+        context.report({ ...fault, trace: path });
+      else suspectUntraced(context, fault);
     }
     suspectFromSymptoms(context);
   },
@@ -102,36 +107,6 @@ function faultOf(snapshot: Snapshot, shortfall: Shortfall, bare: Bare): Fault {
   };
 }
 
-/** From the ranges that are kept for documentation, which no cluster uses. */
-const OUTSIDE_CLIENT = { 4: "198.51.100.200", 6: "2001:db8:ffff::200" };
-
-function traceFromOutside(
-  snapshot: Snapshot,
-  { object, policy }: Shortfall,
-  bare: Bare,
-): Trace | undefined {
-  const [host] = bare.find(([each]) => each.listing("addresses", { family: 4 })) ?? [];
-  const [address] = object && policy === "external" ? publishedAddresses(object) : [];
-  const [port] = object?.ports ?? [];
-  if (!host || !address || !port) return undefined;
-
-  const from = `external:${OUTSIDE_CLIENT[familyOf(address.value)]}`;
-  const to = formatIpPort({ ip: address.value, port: port.port });
-  const path = trace(snapshot, { from, via: host.name, proto: port.protocol, to });
-  return path.outcome === "unknown" ? undefined : path;
-}
-
-/** Recent IPVS mode falls back to remote pods, which works where the network plugin masquerades. */
-function servedAnyway(fault: Fault, { service }: Shortfall): Fault {
-  const [name, nodes] = [qualifiedName(service), listOf(fault.nodes)];
-  return {
-    ...fault,
-    severity: "info",
-    title: `${name} loses the client's address through ${nodes}, which ${agree(fault.nodes, "has", "have")} none of its pods`,
-    summary: `${name} has externalTrafficPolicy: Local, and no pod on ${nodes}. Traffic that arrives there is still served, by a pod on another node, but it is masqueraded on the way, so that pod does not see the client's address.`,
-  };
-}
-
 function effectOf(
   snapshot: Snapshot,
   { object, policy }: Shortfall,
@@ -150,15 +125,8 @@ function effectOf(
 }
 
 function isHarmless(snapshot: Snapshot, { object, policy }: Shortfall, bare: Bare): boolean {
-  const symptoms = reported(
-    snapshot,
-    "only-on-pod-node",
-    "only-some-nodes",
-    "service-fails",
-    "vip-silent",
-    "intermittent",
-  );
-  if (symptoms.length > 0 || bare.some(([, sign]) => sign.kind === "refused")) return false;
+  if (symptomsOf(snapshot).length > 0 || bare.some(([, sign]) => sign.kind === "refused"))
+    return false;
   if (policy === "internal") return bare.every(([host]) => host.node?.controlPlane);
 
   const followsHealthChecks =

@@ -138,10 +138,7 @@ function noPodSelected(snapshot: Snapshot, service: Service): Reason | undefined
     };
   }
 
-  if (
-    !snapshot.listing("pods", { namespace: service.namespace }) ||
-    !snapshot.facts("pod").every(({ labels }) => labels)
-  ) {
+  if (!snapshot.listing("pods", { namespace: service.namespace }) || !allLabelsShown(snapshot)) {
     return undefined;
   }
   return {
@@ -151,6 +148,20 @@ function noPodSelected(snapshot: Snapshot, service: Service): Reason | undefined
     remedy: "Start the workload, correct the selector, or delete the Service if nothing uses it.",
     evidence,
   };
+}
+
+const allLabelsShown = derived((snapshot: Snapshot) => {
+  return snapshot.facts("pod").every(({ labels }) => labels);
+});
+
+const idleWorkloads = derived((snapshot: Snapshot) => {
+  const idle = snapshot.facts("workload").filter(({ replicas }) => replicas?.value === 0);
+  return groupBy(idle, ({ name }) => name);
+});
+
+export function isScaledToZero(snapshot: Snapshot, service: Service): boolean {
+  const namesakes = idleWorkloads(snapshot).get(service.name) ?? [];
+  return namesakes.some((workload) => inSameNamespace(workload, service));
 }
 
 /** A pod's name starts with its workload's, which is most often the Service's too. */

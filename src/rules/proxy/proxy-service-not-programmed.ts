@@ -1,3 +1,4 @@
+import { boundAddresses } from "../../model/addresses.ts";
 import { servicesInEbpf } from "../../model/cluster.ts";
 import { unique } from "../../model/collections.ts";
 import { qualifiedName, type Service } from "../../model/kube-facts.ts";
@@ -5,12 +6,12 @@ import { programmedServices } from "../../model/programmed.ts";
 import type { Frontend, Mechanism } from "../../model/programmed-types.ts";
 import { proxyMode, runningMode } from "../../model/proxy.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
-import { cite, type Located } from "../../model/source.ts";
+import { capturedApart, cite, type Located } from "../../model/source.ts";
 import { familyOf } from "../../net/ip.ts";
 import type { Fault, Rule, RuleContext } from "../rule.ts";
 import { proxyLog, proxyRules, withKubectl } from "../shared/commands.ts";
 import { servesPort } from "../shared/endpoints.ts";
-import { capturedApart, reported } from "../shared/evidence.ts";
+import { reported } from "../shared/evidence.ts";
 import { touches } from "../shared/paths.ts";
 import { restartProxy } from "../shared/proxy-fix.ts";
 import { modeName } from "../shared/proxy-mode.ts";
@@ -93,6 +94,11 @@ function expectedFrontends(snapshot: Snapshot, service: Service, mode: Mechanism
 function isCertain(snapshot: Snapshot, { host, mode, example }: Gap): boolean {
   if (capturedApart(example.service, example.listing)) return false;
 
+  // ipvsadm's output has no end mark, so a cut can go unnoticed. A bound address gives it away.
+  const isBound = boundAddresses(host).some(({ value }) => value === example.frontend.ip);
+  const syncsFail = snapshot.messages("proxy-sync-failed").length > 0;
+  if (mode === "ipvs" && isBound && !syncsFail) return false;
+
   const programmed = programmedServices(host);
   const filterShown = host
     .facts("firewall-table")
@@ -103,7 +109,7 @@ function isCertain(snapshot: Snapshot, { host, mode, example }: Gap): boolean {
 
   const hasOtherMode = programmed.mechanisms().length > 0;
   const isKnownMode = mode !== "iptables" && runningMode(host) !== undefined;
-  return !hasOtherMode && (isKnownMode || snapshot.messages("proxy-sync-failed").length > 0);
+  return !hasOtherMode && (isKnownMode || syncsFail);
 }
 
 function lacksProxyPod(snapshot: Snapshot, host: Host): boolean {

@@ -86,7 +86,7 @@ function describe({ host, service, frontend, listed, stale, missing }: Differenc
     listOf(unique(endpoints.map(({ ip }) => formatIp(ip))));
 
   if (stale.length === 0) {
-    return `${subject} does not lead to ${addresses(missing)}, which the API lists as ready. A node with no backend left refuses the connection.`;
+    return `${subject} does not lead to ${addresses(missing)}, which the API lists as ready. The remaining backends get all of its traffic, and with none left, connections are refused.`;
   }
   const ready = listed.endpoints.filter((endpoint) => endpoint.ready);
   const current = ready.length > 0 ? addresses(ready) : "no ready endpoint";

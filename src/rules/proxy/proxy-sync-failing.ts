@@ -95,7 +95,7 @@ export const proxySyncFailing: Rule = {
     const bySource = groupBy(snapshot.messages("proxy-sync-failed"), ({ source }) => source);
     const logs = [...bySource.values()].flatMap((failures) => readLog(snapshot, failures) ?? []);
     const failing = logs.filter(
-      (log) => isPersistent(log) && !(log.onlyIpv6 && isIpv4Only(snapshot)),
+      (log) => isPersistent(snapshot, log) && !(log.onlyIpv6 && isIpv4Only(snapshot)),
     );
 
     if (failing[0]) context.report(faultOf(snapshot, failing[0], failing));
@@ -139,8 +139,9 @@ function readLog(snapshot: Snapshot, failures: readonly Message[]): FailingLog |
   };
 }
 
-function isPersistent({ repeated, error }: FailingLog): boolean {
-  return repeated || CAUSES.get(error?.name)?.lasting === true;
+function isPersistent(snapshot: Snapshot, { repeated, error }: FailingLog): boolean {
+  const saidToRepeat = snapshot.claims("error-repeats").length > 0;
+  return repeated || saidToRepeat || CAUSES.get(error?.name)?.lasting === true;
 }
 
 function isIpv4Only(snapshot: Snapshot): boolean {
@@ -165,7 +166,7 @@ function faultOf(snapshot: Snapshot, log: FailingLog, logs: readonly FailingLog[
     confidence: log.repeated ? "confirmed" : "likely",
     title: `kube-proxy${where} keeps failing to write its ${onlyIpv6 ? "IPv6 " : ""}rules, so they are frozen`,
     summary: sentences(
-      `kube-proxy${where} logs ${count(total, "failure")} of ${last.name ?? "its sync"}, and no recovery.`,
+      `kube-proxy${where} logs ${count(total, `failed ${last.name ?? "sync"} call`)}, and no recovery.`,
       cause?.explanation,
       "Until a sync succeeds, the kernel keeps what it had: new Services do not work there, and traffic still goes to pods that are gone.",
       onlyIpv6 && "Only ip6tables fails, so IPv4 Services are not affected.",

@@ -9,7 +9,7 @@ import { citeIf, reported } from "../shared/evidence.ts";
 import { serviceSubject } from "../shared/services.ts";
 import { count, listOf, sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
-import { type Reason, reasonFor, unservedPorts } from "./missing-endpoints.ts";
+import { isScaledToZero, type Reason, reasonFor, unservedPorts } from "./missing-endpoints.ts";
 
 /** Beyond this many, Services are reported together: so many have one cause. */
 const MOST_FINDINGS = 10;
@@ -49,7 +49,8 @@ export const serviceNoEndpoints: Rule = {
 
 function examine(snapshot: Snapshot, service: Service): Fault | undefined {
   const isManual = service.selector?.value.size === 0;
-  if (service.type?.value === "ExternalName" || isManual) return undefined;
+  if (service.type?.value === "ExternalName" || isManual || isScaledToZero(snapshot, service))
+    return undefined;
 
   const listed = snapshot.endpointsOf(service);
   if (listed) {

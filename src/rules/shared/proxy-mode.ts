@@ -21,7 +21,9 @@ export function citeMode(mode: ProxyMode): Citation {
 /** What shows that kube-proxy runs in IPVS mode, which is also Kubespray's and KubeKey's default. */
 export function ipvsInUse(snapshot: Snapshot): Citation | undefined {
   const mode = proxyMode(snapshot);
-  if (mode) return mode.value === "ipvs" ? citeMode(mode) : undefined;
+  const isDisputed =
+    mode?.basis === "claim" && snapshot.claims("proxy-mode").some(({ name }) => name !== "ipvs");
+  if (mode) return mode.value === "ipvs" && !isDisputed ? citeMode(mode) : undefined;
 
   const tool = installer(snapshot);
   const defaultsToIpvs = tool?.value === "kubespray" || tool?.value === "kubekey";
