@@ -140,6 +140,12 @@ function endOfFailure(run: Run, halt: Halt, sent: Flow): Ending {
   const unheard = protocol === PROTOCOL.udp && (isReset || SOFT_ERRORS.test(answer.error));
   if (unheard) return { outcome: "dropped", halt };
 
+  if (answer.error === "reset" && halt.failure.fromBridge) {
+    // Nothing undoes NAT on that short way.
+    const errorLost = !sameFlow(halt.packet.flow, sent);
+    return { outcome: errorLost ? "dropped" : "refused", halt, errorLost };
+  }
+
   const packet = errorAbout(halt.packet, answer.error);
   const lost = attempt(() => sendBack(run, answer.from, packet, sent));
   if (lost) return { outcome: "dropped", halt, errorLost: true };

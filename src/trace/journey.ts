@@ -14,8 +14,7 @@ import { captured, fromOutside } from "./wire/beyond.ts";
 import type { Ingress, TunnelEntry } from "./wire/next.ts";
 import { checkInnerFrame, type Envelope, envelopeFor, tunnelExit } from "./wire/tunnel.ts";
 
-/** A real packet would go round until its time to live ran out. */
-const MOST_HOPS = 12;
+const TIME_TO_LIVE = 64;
 const DEEPEST_TUNNEL = 3;
 /** VXLAN derives its source port from the inner packet. */
 const VXLAN_SOURCE_PORT = 47_654;
@@ -30,7 +29,7 @@ export function travel(run: Run, from: Place): Place {
 }
 
 export function follow(run: Run, first: Onward, depth: number): Place {
-  const seen = new Set<string>();
+  const seen: string[] = [];
   let next = first;
   while (next.kind === "ingress" || next.kind === "tunnel") {
     next = next.kind === "tunnel" ? crossTunnel(run, next, depth) : arrive(run, next, seen);
@@ -43,25 +42,33 @@ export function follow(run: Run, first: Onward, depth: number): Place {
   return next;
 }
 
-function arrive(run: Run, ingress: Ingress, seen: Set<string>): Onward {
+function arrive(run: Run, ingress: Ingress, seen: string[]): Onward {
   const { host, device, fromPod, staysInHop } = ingress;
   run.packet = scrubbed(run.packet);
   if (!staysInHop) run.enter({ kind: "node", host });
 
   const packet = describePacket(run.packet);
   const visit = `${host.name} ${device} ${packet}`;
-  if (seen.has(visit) || seen.size > MOST_HOPS) {
+  seen.push(visit);
+  if (expiresHere(seen)) {
     const text = `The packet is back on ${device} of ${host.name}. It goes round in a loop until its time to live runs out.`;
     const evidence = [bestRoute(host, "main", run.packet.flow.to.ip)];
     const answer = answerFrom(host, "time-exceeded");
     run.fail({ kind: "route", cause: "loop", text, evidence, where: { device }, answer });
   }
-  seen.add(visit);
 
   run.step("arrive", `Receives ${packet} on ${device}.`, [host.link(device)]);
   if (!run.inTunnel) run.limitMtu(host.link(device)?.mtu);
   const onBridge = fromPod && deviceKind(host, device) === "bridge";
   return onBridge ? enterBridge(run, ingress, fromPod) : receive(run, ingress);
+}
+
+/** In a loop, the time to live decides which host reports it. Whole rounds need not be followed. */
+function expiresHere(visits: readonly string[]): boolean {
+  const earlier = visits.lastIndexOf(visits.at(-1) ?? "", -2);
+  const round = visits.length - 1 - earlier;
+  const left = TIME_TO_LIVE - visits.length;
+  return left <= 0 || (visits.length > 1 && earlier >= 0 && left % round === 0);
 }
 
 function crossTunnel(run: Run, entry: TunnelEntry, depth: number): Ingress {

@@ -48,6 +48,8 @@ export interface Failure {
   readonly where?: Pick<Stop, "hook" | "chain" | "device">;
   /** What is sent back: "reset", or an ICMP error's name. Otherwise the packet is lost silently. */
   readonly answer?: { readonly from: Place; readonly error: string };
+  /** It came through bridge netfilter, so a reset goes straight back out of its port. */
+  readonly fromBridge?: boolean;
   /** The sender's own system call fails. */
   readonly immediate?: boolean;
 }

@@ -112,8 +112,8 @@ function assumeNoOtherBackend(run: Run, host: Host, family: Family): void {
   if (!host.listing("nft-tables", { family })) {
     run.assume(`${host.name} has no nftables rules beyond those captured.`);
   }
-  const hasLegacy = tables.some((table) => table.backend === "iptables-legacy");
-  if (!hasLegacy && tables.some((table) => table.legacyTablesPresent)) {
-    run.assume(`The iptables-legacy tables of ${host.name}, which were not captured, are empty.`);
+  const backends = new Set(tables.map((table) => table.backend));
+  if (!backends.has("iptables-legacy") && backends.has("iptables-nft")) {
+    run.assume(`${host.name} has no iptables-legacy rules, since none were captured.`);
   }
 }
