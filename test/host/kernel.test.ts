@@ -25,6 +25,14 @@ describe("sysctl", () => {
     expect(read(command, text).facts).toMatchObject([{ key: KEY, value, configuredOnly }]);
   });
 
+  it("expands braces in a path", () => {
+    const { facts } = read("cat /proc/sys/net/netfilter/nf_conntrack_{count,max}", "7\n1024\n");
+    expect(facts).toMatchObject([
+      { value: "7" },
+      { key: "net.netfilter.nf_conntrack_max", value: "1024" },
+    ]);
+  });
+
   it("lists everything only from a dump that reaches its end", () => {
     const start = "fs.file-max = 9\nkernel.hostname = n1\nnet.ipv4.ip_forward_use_pmtu = 0\n";
     expect(read("sysctl -a", `${start}vm.swappiness = 60\n`).facts).toMatchObject([
@@ -89,6 +97,7 @@ describe("conntrack", () => {
   });
 
   it("reads the count and sums the statistics", () => {
+    expect(read("conntrack -C", "812\n").format.continues("812")).toBe(true);
     expect(read("conntrack -C", "812\n").facts).toMatchObject([
       { key: "net.netfilter.nf_conntrack_count", value: "812" },
     ]);

@@ -16,6 +16,7 @@ const ENTRY =
   /^\s*(?:\[\w+\]\s+)?(?:ipv[46]\s+\d+\s+)?([a-z][a-z0-9]*)\s+\d+\s+(?:\d+\s+)?(?:([A-Z_2]+)\s+)?src=/;
 const TUPLE = / src=(\S+) dst=(\S+) sport=(\d+) dport=(\d+)/g;
 const STATISTICS = /^\s*cpu=\d+\s/;
+const COUNT = /^\s*\d{1,10}\s*$/;
 const REMARK = /^(?:conntrack v\d|\*\*\* Output of )/;
 const KEPT_FOR_EACH_PATH = 2;
 const KEPT_FLOWS = { udp: 1000, tcp: 200, sctp: 200 };
@@ -55,9 +56,7 @@ class ConntrackReader implements RecordReader {
   }
 
   #isCount(text: string): boolean {
-    return (
-      /^\s*\d{1,10}\s*$/.test(text) && hasOption(this.#context.source.command ?? [], "C", "--count")
-    );
+    return COUNT.test(text) && hasOption(this.#context.source.command ?? [], "C", "--count");
   }
 
   #readEntry(text: string, name: string, state: string | undefined, at: Located): boolean {
@@ -121,6 +120,6 @@ export const conntrack: Format = {
     command[0] === "conntrack" && hasOption(command, "LCS", "--dump", "--count", "--stats"),
   storedAt: (path) => /(?:^|\/)proc\/net\/nf_conntrack$/.test(path),
   starts: (line) => ENTRY.test(line) || (STATISTICS.test(line) && line.includes("insert_failed=")),
-  continues: (line) => ENTRY.test(line) || STATISTICS.test(line) || REMARK.test(line),
+  continues: (line) => [ENTRY, STATISTICS, REMARK, COUNT].some((shape) => shape.test(line)),
   open: (context) => readRecords(context, "`conntrack` output", new ConntrackReader(context)),
 };

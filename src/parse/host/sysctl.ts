@@ -26,8 +26,15 @@ const REMARK =
 const CONFIG_FILE = /(?:^|\/)(?:sysctl\.conf|sysctl\.d(?:\/|$))|^\/etc\/sysctl/;
 const PROC_FILE = /(?:^|\/)proc\/sys\/(net\/.+)$/;
 
+/** The shell's `nf_conntrack_{count,max}`. */
+function expandBraces(word: string): string[] {
+  const [, before, choices, after] = /^([^{]*)\{([^}]*)\}(.*)$/.exec(word) ?? [];
+  return choices?.split(",").map((choice) => before + choice + after) ?? [word];
+}
+
 /** The keys whose bare values the command prints, in order. */
-function keysAsked({ command = [], file, path }: Source): string[] {
+function keysAsked({ command: typed = [], file, path }: Source): string[] {
+  const command = typed.flatMap(expandBraces);
   if (command[0] === "sysctl")
     return command
       .slice(1)
