@@ -33,6 +33,14 @@ describe("sysctl", () => {
     ]);
   });
 
+  it("takes a missing bridge folder for missing keys", () => {
+    const { facts } = read(
+      "",
+      "ls: cannot access '/proc/sys/net/bridge': No such file or directory\n",
+    );
+    expect(facts[0]).toMatchObject({ key: "net.bridge.bridge-nf-call-iptables", value: null });
+  });
+
   it("lists everything only from a dump that reaches its end", () => {
     const start = "fs.file-max = 9\nkernel.hostname = n1\nnet.ipv4.ip_forward_use_pmtu = 0\n";
     expect(read("sysctl -a", `${start}vm.swappiness = 60\n`).facts).toMatchObject([

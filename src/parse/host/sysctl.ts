@@ -24,6 +24,8 @@ const KEY_IN_ERROR = /(?:\/proc\/sys\/net\/|net\.)[^\s:'"]+/;
 const REMARK =
   /^(?:\s*[#;]|\/[^\s:]+:(?:\d+:)?\s*#|\* Applying |sysctl: (?:reading key|permission denied|error reading))/;
 const CONFIG_FILE = /(?:^|\/)(?:sysctl\.conf|sysctl\.d(?:\/|$))|^\/etc\/sysctl/;
+/** The whole folder is missing without br_netfilter. */
+const BRIDGE_KEYS = ["net.bridge.bridge-nf-call-iptables", "net.bridge.bridge-nf-call-ip6tables"];
 const PROC_FILE = /(?:^|\/)proc\/sys\/(net\/.+)$/;
 
 /** The shell's `nf_conntrack_{count,max}`. */
@@ -72,7 +74,9 @@ class SysctlReader implements RecordReader {
     }
     if (REMARK.test(text)) return true;
     if (NO_SUCH_KEY.test(text)) {
-      this.#state(at, dottedKey(KEY_IN_ERROR.exec(text)?.[0] ?? ""), null, false);
+      const missing = dottedKey(KEY_IN_ERROR.exec(text)?.[0] ?? "");
+      const keys = /^net\.bridge\.?\*?$/.test(missing) ? BRIDGE_KEYS : [missing];
+      for (const name of keys) this.#state(at, name, null, false);
       return true;
     }
     const [asked] = this.#asked;
