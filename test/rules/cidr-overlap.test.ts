@@ -22,6 +22,12 @@ const pods = (name) =>
 ruleTable("cidr-overlap", {
   fires: [
     {
+      name: "a node in k3s's default range",
+      input: on("elm", "k3s server --node-ip 10.42.7.20"),
+      mentions: ["10.42.0.0/16"],
+      confidence: "likely",
+    },
+    {
       name: "nodes in a pod range written with host bits",
       input: init("172.30.9.0/16") + NODES,
       mentions: ["172.30.0.0/16", "172.30.5.2"],

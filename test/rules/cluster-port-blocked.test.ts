@@ -66,6 +66,10 @@ const zone = (ports) =>
 ruleTable("cluster-port-blocked", {
   fires: [
     {
+      name: "ufw logs a neighbour's packet",
+      input: `The agent never joins.\n\n${on("elm", "journalctl -k", ufwBlock("IN=eth0 OUT=", "172.30.5.1", "172.30.5.2", "TCP", 6443))}`,
+    },
+    {
       name: "ufw's status lacks the port",
       input: ACROSS_NODES + NODE + ufwStatus("6443,10250/tcp             ALLOW       Anywhere"),
       mentions: ["8472"],

@@ -34,9 +34,15 @@ const terse = (policy, ...rules) =>
     ...rules,
   );
 const ALL = "all  --  anywhere             anywhere";
+const DOCKERS = [`DOCKER     ${ALL}`, `ACCEPT     ${ALL}`, `ACCEPT     ${ALL}`];
 
 ruleTable("forward-dropped", {
   fires: [
+    {
+      name: "only Docker's accepts, listed without -v",
+      input: ACROSS_NODES + terse("DROP", ...DOCKERS),
+      confidence: "likely",
+    },
     {
       name: "a DROP policy and no accept",
       input: NODE + filterTable("elm", { forward: "DROP" }),
@@ -87,8 +93,8 @@ ruleTable("forward-dropped", {
   ],
   leads: [
     {
-      name: "Docker's rules without their interfaces",
-      input: ACROSS_NODES + terse("DROP", `DOCKER     ${ALL}`, `ACCEPT     ${ALL}`),
+      name: "an accept whose interface is hidden",
+      input: ACROSS_NODES + terse("DROP", ...DOCKERS, `ACCEPT     ${ALL}`),
     },
     {
       name: "flannel's chain was not captured",

@@ -10,6 +10,11 @@ const file = (line) => on("elm", "cat /etc/sysctl.conf", line);
 ruleTable("ip-forward-off", {
   fires: [
     {
+      name: "the only machine in a request for help",
+      input: `My containers lost their network today.\n\n${OFF}`,
+      confidence: "likely",
+    },
+    {
       name: "off on a node",
       input: NODES + OFF,
       nodes: ["elm"],

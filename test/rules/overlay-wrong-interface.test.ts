@@ -1,5 +1,5 @@
 import { ruleTable } from "../support/rule-table.ts";
-import { ACROSS_NODES, addresses, kubectl } from "./network-samples.ts";
+import { ACROSS_NODES, addresses, kubectl, NODES, on } from "./network-samples.ts";
 
 const annotated = (key, ...values) =>
   kubectl(
@@ -34,6 +34,14 @@ const LOG = kubectl(
 
 ruleTable("overlay-wrong-interface", {
   fires: [
+    {
+      name: "a peer routes to a Docker bridge",
+      input:
+        on("oak", "ip route", "10.50.7.0/26 via 172.19.0.1 dev tunl0 proto bird onlink") +
+        NODES +
+        CARDS,
+      nodes: ["elm"],
+    },
     {
       name: "two nodes announce one address",
       input: annotated(FLANNEL, "10.0.2.15", "10.0.2.15") + CARDS,

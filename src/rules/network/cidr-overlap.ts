@@ -14,10 +14,14 @@ import { straysOn } from "./broken-paths.ts";
 import { assignedRanges, formatNetwork, settingsOf } from "./pod-network.ts";
 import { shadowFault } from "./shadow-fault.ts";
 import { shadowedRoutes } from "./shadowed-routes.ts";
-import { lossSymptoms, namesOf } from "./signs.ts";
+import { isSubjectOfPaste, lossSymptoms, namesOf } from "./signs.ts";
 
 interface Machine extends Stated<Ip> {
   readonly host?: Host;
+}
+
+interface Range extends Stated<Prefix> {
+  readonly byDefault?: boolean;
 }
 
 type RangeKind = "pod" | "Service";
@@ -25,6 +29,11 @@ type RangeKind = "pod" | "Service";
 /** Names such as etcd-0 only suggest the host's network. These are sure of it. */
 const SURELY_ON_HOST =
   /^(kube-(proxy|apiserver|scheduler|controller-manager|flannel|router)|calico-node|canal|weave-net)-/;
+/** 10.42.0.0/16 and 10.43.0.0/16. */
+const K3S_DEFAULTS = {
+  "cluster-cidr": { ip: 0x0a2a0000, length: 16 },
+  "service-cidr": { ip: 0x0a2b0000, length: 16 },
+};
 const CARD = /^(eth|en[opsx]|em\d|bond|team|wl)/;
 
 export const cidrOverlap: Rule = {
@@ -49,8 +58,9 @@ export const cidrOverlap: Rule = {
       if (shadows[0]) report(shadowFault(anchor, shadows[0], shadows));
     }
 
-    const pods = rangesInUse(snapshot);
-    const services = uniqueBy(serviceRanges(snapshot), ({ value }) => formatNetwork(value));
+    const pods = orDefault(snapshot, rangesInUse(snapshot), "cluster-cidr");
+    const given = uniqueBy(serviceRanges(snapshot), ({ value }) => formatNetwork(value));
+    const services = orDefault(snapshot, given, "service-cidr");
     const machines = machineAddresses(snapshot);
     for (const [kind, ranges] of [
       ["pod", pods],
@@ -69,6 +79,19 @@ export const cidrOverlap: Rule = {
   },
 };
 
+/** A k3s or RKE2 server that is told no range takes its own, which is cited by its settings. */
+function orDefault(
+  snapshot: Snapshot,
+  ranges: readonly Range[],
+  key: keyof typeof K3S_DEFAULTS,
+): readonly Range[] {
+  const configs = [...snapshot.configs("k3s"), ...snapshot.configs("rke2")];
+  const server = configs.find(({ role, whole }) => role === "server" && whole);
+  const isUnset =
+    server && ranges.length === 0 && !configs.some(({ settings }) => settings.has(key));
+  return isUnset ? [{ ...stated(server, K3S_DEFAULTS[key]), byDefault: true }] : ranges;
+}
+
 function rangesInUse(snapshot: Snapshot): readonly Stated<Prefix>[] {
   const plugin = networkPlugin(snapshot)?.value;
   const ipam = settingsOf(snapshot, "cilium", "ipam")[0]?.value ?? "";
@@ -81,7 +104,7 @@ function rangesInUse(snapshot: Snapshot): readonly Stated<Prefix>[] {
       .flatMap(({ ranges }) => ranges ?? [])
       .map(({ line }) => line),
   );
-  const stated = podRanges(snapshot).filter(({ component, source, line, value }) => {
+  const given = podRanges(snapshot).filter(({ component, source, line, value }) => {
     if (pools.length > 0)
       return (
         pools.some((pool) => pool.source === source) && component === "calico" && !retired.has(line)
@@ -91,7 +114,7 @@ function rangesInUse(snapshot: Snapshot): readonly Stated<Prefix>[] {
       component === "cilium" && value.length <= 8 && lossSymptoms(snapshot).length === 0;
     return !isVast && (component !== "kube-proxy" || plugin === "flannel" || plugin === "calico");
   });
-  return [...stated, ...snapshot.hosts.flatMap((host) => assignedRanges(snapshot, host))];
+  return [...given, ...snapshot.hosts.flatMap((host) => assignedRanges(snapshot, host))];
 }
 
 function machineAddresses(snapshot: Snapshot): Machine[] {
@@ -105,10 +128,11 @@ function machineAddresses(snapshot: Snapshot): Machine[] {
         pods.some(({ name, hostNetwork }) => hostNetwork ?? SURELY_ON_HOST.test(name))
       );
     });
-    const onCards = ownAddresses(host).filter(({ device }) => host.isNode && CARD.test(device));
+    const isNode = host.isNode || isSubjectOfPaste(snapshot, host);
+    const onCards = ownAddresses(host).filter(({ device }) => isNode && CARD.test(device));
     const viaCards = host.facts("route").flatMap((route) => {
       const isCard =
-        host.isNode && route.protocol === "kernel" && CARD.test(route.nextHops[0]?.device ?? "");
+        isNode && route.protocol === "kernel" && CARD.test(route.nextHops[0]?.device ?? "");
       return isCard && route.preferredSource !== undefined
         ? [stated(route, route.preferredSource)]
         : [];
@@ -133,7 +157,7 @@ function machineAddresses(snapshot: Snapshot): Machine[] {
 function machineFault(
   snapshot: Snapshot,
   kind: RangeKind,
-  range: Stated<Prefix>,
+  range: Range,
   inside: readonly Machine[],
 ): Fault {
   const network = formatNetwork(range.value);
@@ -148,7 +172,7 @@ function machineFault(
     anchor: network,
     variant: `nodes-in-${kind.toLowerCase()}-range`,
     severity: "error",
-    confidence: "confirmed",
+    confidence: range.byDefault ? "likely" : "confirmed",
     title: `The ${kind} range ${network} contains the nodes' own addresses`,
     summary: sentences(
       `${listOf(addresses)} ${agree(addresses, "lies", "lie")} inside the ${kind} range ${network}${written === network ? "" : `, which is what ${written} means`}.`,
@@ -159,7 +183,10 @@ function machineFault(
     nodes,
     subjects: unique([network, written, ...inside.map(({ value }) => formatIp(value))]),
     evidence: [
-      cite(range, `the ${kind} range`),
+      cite(
+        range,
+        range.byDefault ? `sets no ${kind} range, so the default applies` : `the ${kind} range`,
+      ),
       ...inside.slice(0, 6).map((at) => cite(at, "a machine's address, inside that range")),
       ...symptoms.slice(0, 1),
     ],
@@ -168,13 +195,13 @@ function machineFault(
   };
 }
 
-function rangesFault(snapshot: Snapshot, pod: Stated<Prefix>, service: Stated<Prefix>): Fault {
+function rangesFault(snapshot: Snapshot, pod: Range, service: Range): Fault {
   const [pods, services] = [formatNetwork(pod.value), formatNetwork(service.value)];
   return {
     anchor: services,
     variant: "pod-and-service-range",
     severity: "error",
-    confidence: "confirmed",
+    confidence: pod.byDefault || service.byDefault ? "likely" : "confirmed",
     title: `The pod range ${pods} overlaps the Service range ${services}`,
     summary: `Pods get addresses from ${pods} and Services from ${services}, and neither allocator knows of the other. Once a pod and a Service share an address, kube-proxy sends the pod's traffic to the Service's backends.`,
     nodes: [],

@@ -110,7 +110,8 @@ function gapsAreHarmless({ table, at }: Refusal, hook: string, packet: HookPacke
       const decides = source.path === at.source.path && line === at.line;
       reached ||= decides;
       if (reached) return !decides || !rule.matches.some(({ type }) => type === "unknown");
-      return !acceptsUnseen(rule, hook) && targetsOf(rule).every(targetIsHarmless);
+      const mayAccept = acceptsUnseen(rule, hook) && !isDockersAccept(chain, index);
+      return !mayAccept && targetsOf(rule).every(targetIsHarmless);
     });
   }
 
@@ -140,6 +141,12 @@ function acceptsUnseen({ matches, actions }: FirewallRule, hook: string): boolea
   return (
     isBare || matches.some(({ type }) => type === "unknown" || type === "ipset" || type === "set")
   );
+}
+
+/** Docker follows each jump to its chain with two accepts for traffic from its own bridge. */
+function isDockersAccept({ rules }: Chain, index: number): boolean {
+  const before = rules.slice(Math.max(index - 2, 0), index);
+  return before.some((rule) => targetsOf(rule).includes("DOCKER"));
 }
 
 const testedValues = derived((host: Host): ReadonlyMap<Field, Value[]> => {

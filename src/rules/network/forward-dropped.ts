@@ -28,7 +28,7 @@ export const forwardDropped: Rule = {
     established:
       "Confirmed when a pod's packet, run through the captured rules, ends at a drop or reject outside the cluster's own chains. Likely when only chains that do not accept pod traffic are missing and a counter or symptom agrees, or when the firewall logs a blocked packet between two devices, one of them a pod's.",
     wrongWhen:
-      "A `DROP` policy is harmless behind rules that accept the pod range. Drops of invalid packets, in `KUBE-FIREWALL` and by NetworkPolicy are meant. `iptables -L` without `-v` hides interfaces, so that Docker's rules seem to accept everything: that gives only a lead.",
+      "A `DROP` policy is harmless behind rules that accept the pod range. Drops of invalid packets, in `KUBE-FIREWALL` and by NetworkPolicy are meant. `iptables -L` without `-v` hides interfaces, so that Docker's rules seem to accept everything. Any other such `ACCEPT` may be for the pods, and leaves only a lead.",
     fix: "Accept the pod range in both directions ahead of the drop, through ufw or firewalld if one of them manages the host, and make it permanent.",
   },
   anchor: null,

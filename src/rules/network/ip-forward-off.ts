@@ -13,7 +13,7 @@ import { breaksOf, endsBy } from "./broken-paths.ts";
 import { podAddressesOn, rangesOfNode } from "./pod-network.ts";
 import {
   currentMessages,
-  lossSymptoms,
+  isSubjectOfPaste,
   mayBeNode,
   namesOf,
   stillToCapture,
@@ -67,8 +67,9 @@ export const ipForwardOff: Rule = {
 };
 
 function switchedOffOn(snapshot: Snapshot, host: Host, arrivals: readonly string[]): SwitchedOff[] {
-  const isSuspected = mayBeNode(snapshot, host) && lossSymptoms(snapshot).length > 0;
-  if (!host.isNode && !isSuspected) return [];
+  const isSuspected =
+    mayBeNode(snapshot, host) && reported(snapshot, "no-outbound", "cross-node-fails").length > 0;
+  if (!host.isNode && !isSuspected && !isSubjectOfPaste(snapshot, host)) return [];
 
   const podDevices = [...devicesOf(host).keys()].filter(
     (device) => deviceRole(host, device) === "pod-bridge",

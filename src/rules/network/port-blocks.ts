@@ -23,7 +23,7 @@ import {
 import type { Firewall, Port } from "./firewall-fix.ts";
 import { filtersAt, isClusterChain, refusalAt, refusalOf } from "./firewall-probe.ts";
 import { carriesPods, isPodAddress } from "./pod-network.ts";
-import { currentMessages, lossSymptoms, mayBeNode } from "./signs.ts";
+import { currentMessages, isSubjectOfPaste, lossSymptoms, mayBeNode } from "./signs.ts";
 
 export interface Block extends Firewall {
   readonly need: Need;
@@ -114,7 +114,9 @@ function senderOf(
 
   const isNeighbour = contains({ ip, length: familyOf(ip) === 4 ? 24 : 64 }, otherIp);
   const mayBePeer = !snapshot.listing("nodes") || failedDials(snapshot).length > 0;
-  return isNeighbour && mayBePeer && lossSymptoms(snapshot).length > 0 ? "nodes" : undefined;
+  const isComplaint =
+    lossSymptoms(snapshot).length > 0 || (host && isSubjectOfPaste(snapshot, host));
+  return isNeighbour && mayBePeer && isComplaint ? "nodes" : undefined;
 }
 
 /** Another zone or a rule written by hand may let more in than is listed, so a symptom must agree. */

@@ -32,6 +32,12 @@ export function mayBeNode(snapshot: Snapshot, host: Host): boolean {
   return !isUnlisted && !isBalancer;
 }
 
+/** Someone who pastes from one machine alone is showing a node. */
+export function isSubjectOfPaste(snapshot: Snapshot, host: Host): boolean {
+  const isPasted = host.sources.some(({ post }) => post !== undefined);
+  return isPasted && snapshot.hosts.length === 1 && mayBeNode(snapshot, host);
+}
+
 /** Whether there is a node of which this was not captured, so that asking for it can help. */
 export function stillToCapture(snapshot: Snapshot, topic: NodeTopic): boolean {
   const nodes = snapshot.hosts.filter((host) => host.isNode);

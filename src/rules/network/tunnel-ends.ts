@@ -48,8 +48,27 @@ export const tunnelEnds = derived((snapshot: Snapshot): readonly TunnelEnd[] => 
         : [{ host, plugin, ip: at.ip, device: at.device, at }];
     });
   });
-  return [...captured, ...logged];
+  return [...captured, ...logged, ...peersOnBridges(snapshot, known)];
 });
+
+/** Other nodes' routes and probes name a Calico node's address. It tells if it is on a bridge. */
+function peersOnBridges(snapshot: Snapshot, known: ReadonlySet<Host | undefined>): TunnelEnd[] {
+  const peers = new Map<Ip | undefined, Located>();
+  for (const at of currentMessages(snapshot, "calico-bgp-not-established")) peers.set(at.ip, at);
+  for (const route of snapshot.hosts.flatMap((host) => host.facts("route"))) {
+    if (route.protocol === "bird") peers.set(route.nextHops[0]?.via, route);
+  }
+
+  const unannounced = peers.size > 0 ? snapshot.hosts.filter((host) => !known.has(host)) : [];
+  return unannounced.flatMap((host) => {
+    return host.facts("address").flatMap(({ ip, device }): TunnelEnd[] => {
+      const at = peers.get(ip);
+      const isBridge =
+        at && roleByName(device) === "container-bridge" && hostsAt(snapshot, ip).length === 0;
+      return isBridge ? [{ host, plugin: "Calico", ip, device, at }] : [];
+    });
+  });
+}
 
 function endsOn(host: Host): TunnelEnd[] {
   const annotations = host.node?.annotations;
