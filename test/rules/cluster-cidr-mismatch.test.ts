@@ -56,7 +56,7 @@ ruleTable("cluster-cidr-mismatch", {
     },
     {
       name: "kubeadm's range, given in a sentence",
-      input: `Set up with \`kubeadm init --pod-network-cidr=10.60.0.0/16\`.\n\n${getManifest("cm kube-flannel-cfg", 'data:\n  net-conf.json: |\n    {"Network": "10.244.0.0/16", "Backend": {"Type": "vxlan"}}')}`,
+      input: `Set up with \`kubeadm init --pod-network-cidr=10.60.0.0/16\`.\n\n${getManifest("cm kube-flannel-cfg", 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: kube-flannel-cfg\ndata:\n  net-conf.json: |\n    {"Network": "10.244.0.0/16", "Backend": {"Type": "vxlan"}}')}`,
       confidence: "likely",
     },
   ],

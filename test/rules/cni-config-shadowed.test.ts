@@ -26,6 +26,11 @@ ruleTable("cni-config-shadowed", {
         getPods([dns("10.85.0.3"), "kube-flannel kube-flannel-ds-x7k2p 172.30.4.11 rack-1"]),
       fix: ["100-crio-bridge.conflist"],
     },
+    {
+      name: "the range's first addresses under Calico",
+      input: getPods([dns("10.85.0.2"), "kube-system calico-node-x7k2p 172.30.4.11 rack-1"]),
+      confidence: "likely",
+    },
   ],
   leads: [{ name: "the file and a symptom", input: `DNS does not work in my pods.\n\n${files}` }],
   quiet: [

@@ -60,6 +60,15 @@ ruleTable("hostport-conflict", {
   ],
   quiet: [
     {
+      name: "MetalLB has published the Service",
+      input:
+        getServices(traefik, "web front LoadBalancer 10.43.5.9 172.30.9.20 443:31443/TCP") +
+        getPods([
+          "kube-system svclb-front-1a2b3c4d-x7k2p <none> <none> Pending",
+          "metallb-system speaker-x7k2p 172.30.4.11 rack-1",
+        ]),
+    },
+    {
       name: "the same port over UDP",
       input: k3s + getServices(traefik, "web quic LoadBalancer 10.43.5.9 <pending> 443:31443/UDP"),
     },

@@ -31,8 +31,15 @@ ruleTable("hostport-stale-rule", {
       input: pods + rules(dnat("bbb", "10.60.1.52"), jump("bbb")),
       severity: "warning",
     },
+    {
+      name: "two jumps, and only the first one's chain",
+      input: rules(dnat("bbb", "10.60.1.52"), jump("bbb"), jump("aaa")),
+      mentions: ["10.60.1.52"],
+      confidence: "likely",
+    },
   ],
   leads: [
+    { name: "two jumps for one port", input: rules(jump("bbb"), jump("aaa")) },
     { name: "prose", input: "Since the rollout the hostPort no longer answers on two nodes." },
   ],
   quiet: [

@@ -20,7 +20,8 @@ const SUPPOSITION = anyOf(
   "if you|if (?:it|this|that) (?:is|were)|in case|make sure|ensure",
   "i (?:think|guess|suspect|wonder|doubt|expect(?:ed)?)|my guess",
 );
-const INSTRUCTION = /^\W{0,8}(?:try|check|use|run|switch|set|see|have you|did you|do you)\b/i;
+const INSTRUCTION =
+  /^\W{0,8}(?:try|check|use|run|switch|set(?! up\b)|see|have you|did you|do you)\b/i;
 const ALL_IS_WELL = anyOf(
   "nothing (?:is broken|fails)",
   "no (?:problems?|issues?|outage|complaints)",

@@ -43,6 +43,33 @@ export const portMappings = derived((host: Host): readonly PortMapping[] => {
   });
 });
 
+/** Pairs of portmap's jumps that match the same packets, so that the later is never reached. */
+export function repeatedJumps(host: Host): (readonly [Located, Located])[] {
+  return host.facts("firewall-table").flatMap((table) => {
+    const dispatcher = table.chain("CNI-HOSTPORT-DNAT");
+    if (!dispatcher) return [];
+    // Only the chains themselves show a host address, by which two such jumps may still differ.
+    const unseen = [...dispatcher.rules.entries()].filter(
+      ([, rule]) => !table.chain(jumpTarget(rule) ?? " ")?.rules.length,
+    );
+    const keyOf = ({ matches }: FirewallRule) =>
+      JSON.stringify(matches, (_, value) => (typeof value === "bigint" ? String(value) : value));
+    const firstOfKind = new Map(
+      dispatcher.rules.map((rule, index) => [keyOf(rule), index] as const).reverse(),
+    );
+
+    return unseen.flatMap(([index, rule]) => {
+      const first = firstOfKind.get(keyOf(rule)) ?? index;
+      const namesPorts = rule.matches.some(
+        (match) => match.type === "field" && match.field === "destinationPort",
+      );
+      return namesPorts && first < index
+        ? [[dispatcher.locate(first), dispatcher.locate(index)] as const]
+        : [];
+    });
+  });
+}
+
 function mappingsOf(table: FirewallTable): PortMapping[] {
   if (table.name === "cni_hostport")
     return [...table.chains()].flatMap((chain) => mappingsIn(table, chain));

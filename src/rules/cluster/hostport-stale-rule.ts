@@ -8,7 +8,14 @@ import { AFFECTED_NODE, withKubectl } from "../shared/commands.ts";
 import { citeIf, reported } from "../shared/evidence.ts";
 import { listOf, sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
-import { forwardedTo, type PortMapping, portMappings, portName, requestsOf } from "./host-ports.ts";
+import {
+  forwardedTo,
+  type PortMapping,
+  portMappings,
+  portName,
+  repeatedJumps,
+  requestsOf,
+} from "./host-ports.ts";
 import { livePodAt, provesNoPodAt } from "./live-pods.ts";
 import { leadsTo } from "./symptoms.ts";
 
@@ -79,6 +86,17 @@ export const hostportStaleRule: Rule = {
         evidence: [cite(mapping)],
       });
     }
+    const [repeated] = snapshot.hosts.flatMap(repeatedJumps);
+    if (repeated) {
+      const why =
+        "Two of portmap's chains take the same host port, and only the first is ever used.";
+      suspect({
+        weight: 0.8,
+        why,
+        collect: [showRules(AFFECTED_NODE), LIST_PODS],
+        evidence: repeated.map((jump) => cite(jump)),
+      });
+    }
     const symptom = reported(snapshot, "host-port-fails");
     if (symptom.length > 0) {
       const why =
@@ -122,7 +140,8 @@ function staleAmong(
   const replaced = successor?.ips?.some(
     ({ value }) => typeof value === typeof mapping.target && value !== mapping.target,
   );
-  return hidden || proof || replaced
+  const hidesJump = repeatedJumps(host).some(([first]) => first.line === mapping.jump?.line);
+  return hidden || proof || replaced || hidesJump
     ? { host, node, mapping, hidden, successor, proof: proof ?? (hidden ? undefined : successor) }
     : undefined;
 }
@@ -141,14 +160,14 @@ function faultOf(snapshot: Snapshot, first: Stale, others: readonly Stale[]): Fa
 
   return {
     anchor: portName(mapping.frontend),
-    severity: hidden || successor ? "error" : "warning",
+    severity: hidden || successor || !proof ? "error" : "warning",
     confidence: proof && !capturedApart(mapping, proof) ? "confirmed" : "likely",
     title: `Host port ${ports} on ${listOf(nodes, 2)} still leads to ${listOf([...targets].map(formatIp), 2)}, a pod that is gone`,
     summary: sentences(
       `On ${node}, a DNAT rule sends host port ${portName(mapping.frontend)} to ${target}${squatter ? `, which now belongs to the unrelated pod ${qualifiedName(squatter)}` : proof ? ", which no pod has" : ""}.`,
       "It was left behind when its pod was torn down.",
       heir === ""
-        ? "Whatever is sent to the port is lost, and the next pod to ask for it will get nothing."
+        ? "Whatever is sent to the port is lost, and no later pod that asks for it gets anything."
         : `The first matching rule wins, so the current pod ${heir} gets nothing through the port, however healthy it is.`,
       !proof &&
         !mapping.jump &&

@@ -102,6 +102,9 @@ function pendingPods(snapshot: Snapshot): Waiter[] {
     const name = served ?? qualifiedName({ name: workloadName(pod), namespace: pod.namespace });
     const waiter = waiterOf(snapshot, service ? qualifiedName(service) : name, { pod, service });
 
+    // Another balancer has published it, so ServiceLB's running at all is the fault.
+    if (service?.ingress?.length && metalLb(snapshot)) return [];
+
     const mayBeRefused = served !== undefined || requestsOf(pod).length > 0 || pending.length === 1;
     const established = refused ? mayBeRefused : served !== undefined && waiter.holder;
     return established ? [waiter] : [];

@@ -2,8 +2,6 @@ import type { ClaimId } from "../../model/message-ids.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Citation, cite, type Located } from "../../model/source.ts";
 
-export { capturedApart } from "../../model/source.ts";
-
 /** A citation of a fact that may not have been captured, for spreading into a list. */
 export function citeIf(at: Located | undefined, note?: string): Citation[] {
   return at ? [cite(at, note)] : [];

@@ -76,7 +76,9 @@ function inUse(snapshot: Snapshot, range: Prefix, hasFile: boolean): RuntimeNetw
   const fromStart = pods.every(({ value }) => contains(start, value));
   const plugin = networkPlugin(snapshot)?.value;
   const hasOther = proper.length > 0 || (plugin !== undefined && plugin !== "cloud" && hasFile);
-  const established = twins.length > 0 || (hasOther && (hasFile || fromStart));
+  const usesBlocks = plugin === "calico" || plugin === "weave";
+  const established =
+    twins.length > 0 || (usesBlocks && fromStart) || (hasOther && (hasFile || fromStart));
   return pods.length > 0 && established ? { range, pods, twins, intended: proper[0] } : undefined;
 }
 
