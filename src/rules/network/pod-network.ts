@@ -65,7 +65,7 @@ export function bridgeSubnets(host: Host): Stated<Prefix>[] {
 }
 
 /** Other plugins hand out addresses by themselves, and leave the Node's podCIDR unused. */
-export function followsPodCidr(snapshot: Snapshot): boolean {
+function followsPodCidr(snapshot: Snapshot): boolean {
   const plugin = networkPlugin(snapshot)?.value;
   return plugin === undefined || ["flannel", "canal", "kube-router"].includes(plugin);
 }

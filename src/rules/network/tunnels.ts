@@ -3,7 +3,7 @@ import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
 import type { Located } from "../../model/source.ts";
 import { settingsOf } from "./pod-network.ts";
 
-export interface Encapsulation {
+interface Encapsulation {
   readonly name: "VXLAN" | "IPIP" | "WireGuard" | "Geneve";
   /** The bytes that it adds to each packet. */
   readonly overhead: number;
