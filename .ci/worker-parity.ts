@@ -1,10 +1,11 @@
 // Checks that each case gives the same findings through the Worker as through the command line.
 // usage: tsx .ci/worker-parity.ts FOLDER [CLI], where FOLDER holds cases with an input/ each
+import { deepStrictEqual } from "node:assert";
 import { execFile } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { isDeepStrictEqual, promisify } from "node:util";
+import { promisify } from "node:util";
 import { ADMIN_TOKEN, clientOf } from "../test/server/support/client.ts";
 import { buildWorker, startWorker } from "../test/server/support/worker-server.ts";
 
@@ -24,7 +25,7 @@ function diagnosisOf({ verdict, findings, leads }) {
 const build = mkdtempSync(join(tmpdir(), "deadhop-worker-"));
 const server = await startWorker(buildWorker(build), {
   DEADHOP_ADMIN_TOKEN: ADMIN_TOKEN,
-  DEADHOP_WAIT_SECONDS: "300",
+  DEADHOP_WAIT_SECONDS: "120",
 });
 const api = clientOf(server.url, ADMIN_TOKEN);
 
@@ -38,9 +39,16 @@ try {
       api.upload(archive, { cluster: name }),
     ]);
 
+    if (remote.status !== "done")
+      throw new Error(`${name} is ${remote.status}:\n${server.output()}`);
+
     findings += remote.findings.length;
-    if (isDeepStrictEqual(diagnosisOf(JSON.parse(local.toString())), diagnosisOf(remote))) same++;
-    else console.log(`${name}: the Worker and the command line differ`);
+    try {
+      deepStrictEqual(diagnosisOf(remote), diagnosisOf(JSON.parse(local.toString())));
+      same++;
+    } catch (error) {
+      console.log(`${name}: the Worker (+) and the command line (-) differ\n${error.message}`);
+    }
   }
 } finally {
   await server.stop();

@@ -1,7 +1,8 @@
 import { and, eq, inArray, lte, type SQL, sql } from "drizzle-orm";
+import type { Mute } from "../analysis/index.ts";
 import type { Report } from "../analysis/report.ts";
 import { saveReport } from "../store/reports.ts";
-import { type Bundle, bundles, type Mute, uploads } from "../store/schema.ts";
+import { type Bundle, bundles, uploads } from "../store/schema.ts";
 import { retryingRaces, type Store } from "../store/store.ts";
 import { findBundle, getBundle, unchanged } from "./bundles.ts";
 import { identify } from "./clusters.ts";
@@ -60,12 +61,13 @@ export async function resumeStuck(context: Context, stuckAfter = STUCK_AFTER): P
 }
 
 export async function waitFor(context: Context, id: string, seconds: number): Promise<Bundle> {
-  const deadline = Date.now() + seconds * SECOND;
+  const startedAt = Date.now();
   for (;;) {
     const bundle = await getBundle(context.store, id);
-    const left = deadline - Date.now();
+    const waited = Date.now() - startedAt;
+    const left = seconds * SECOND - waited;
     if (isFinished(bundle) || left <= 0) return bundle;
-    if (!(await context.jobs.changed(id, left))) return getBundle(context.store, id);
+    if (!(await context.jobs.changed(id, { left, waited }))) return getBundle(context.store, id);
   }
 }
 

@@ -35,13 +35,17 @@ export async function getReport(store: Store, bundle: Bundle): Promise<Report> {
   return report;
 }
 
+export function samePack({ pack }: Bundle): SQL {
+  return sql`${bundles.pack} ->> 'key' is ${pack?.key ?? null}`;
+}
+
 /** Aborts its batch if the bundle has been deleted, moved or queued again since it was read. */
-export function unchanged(store: Store, bundle: Bundle, also?: SQL): Statement {
+export function unchanged(store: Store, bundle: Bundle, ...also: SQL[]): Statement {
   const same = and(
     eq(bundles.id, bundle.id),
     eq(bundles.revision, bundle.revision),
     sql`${bundles.clusterId} is ${bundle.clusterId}`,
-    also,
+    ...also,
   );
   return ensure(store, exists(store.db.select({ id: bundles.id }).from(bundles).where(same)));
 }

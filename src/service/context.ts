@@ -1,6 +1,6 @@
+import type { Mute } from "../analysis/index.ts";
 import type { Limits } from "../intake/input.ts";
 import type { BlobStore } from "../store/blobs.ts";
-import type { Mute } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import type { Engine } from "./engine.ts";
 import type { Log } from "./log.ts";
@@ -35,8 +35,8 @@ export interface Platform {
 /** Carries the ids of bundles to `runAnalysis`, at least once. The database is the record. */
 export interface Jobs {
   send(bundleId: string): Promise<void>;
-  /** Resolves within the time given: true when it is worth looking again, false to stop waiting. */
-  changed(bundleId: string, milliseconds: number): Promise<boolean>;
+  /** Resolves within the time left: true when it is worth looking again, false to stop waiting. */
+  changed(bundleId: string, milliseconds: { left: number; waited: number }): Promise<boolean>;
 }
 
 /** Everything that the services need. A runtime puts it together. */

@@ -1,8 +1,15 @@
-import { type Capture, compare, diagnose, load, traceCapture } from "../analysis/index.ts";
+import {
+  type Capture,
+  compare,
+  diagnose,
+  load,
+  type Mute,
+  traceCapture,
+} from "../analysis/index.ts";
 import type { Comparison, QuotedTrace, Report } from "../analysis/report.ts";
 import type { Input, Limits, Spool } from "../intake/input.ts";
 import type { BlobStore } from "../store/blobs.ts";
-import type { Mute, PackLocation } from "../store/schema.ts";
+import type { PackLocation } from "../store/schema.ts";
 import type { TraceRequest } from "../trace/types.ts";
 import { type Material, originalInputs } from "./material.ts";
 import { packInputs, writePack } from "./pack.ts";
@@ -37,7 +44,7 @@ export interface Loaded {
 export interface EngineOptions {
   readonly blobs: BlobStore;
   readonly limits: Limits;
-  readonly openSpool?: () => TemporarySpool;
+  readonly openSpool: () => TemporarySpool;
   /** Keeps captures between tasks, and closes those that it lets go. */
   readonly remember?: (version: string, load: () => Promise<Loaded>) => Promise<Loaded>;
 }
@@ -52,11 +59,10 @@ export function createEngine({ blobs, limits, openSpool, remember }: EngineOptio
   const storedLimits = { ...limits, uploadBytes: Number.POSITIVE_INFINITY };
 
   async function loadMaterial(material: Material): Promise<Loaded> {
-    const temporary = openSpool?.();
-    const close = async () => temporary?.close();
+    const { spool, close } = openSpool();
     try {
       const { symptom, capturedAt } = material;
-      const options = { limits: storedLimits, symptom, capturedAt, spool: temporary?.spool };
+      const options = { limits: storedLimits, symptom, capturedAt, spool };
       return { capture: await load(await inputsOf(material), options), close };
     } catch (error) {
       await close();
@@ -79,8 +85,7 @@ export function createEngine({ blobs, limits, openSpool, remember }: EngineOptio
       given: Tasks[Name]["given"],
     ) => Promise<Tasks[Name]["result"]>;
   } = {
-    analyse: (material, { mutes }) =>
-      using(material, (capture) => diagnose(capture, { mutes: [...mutes] })),
+    analyse: (material, { mutes }) => using(material, (capture) => diagnose(capture, { mutes })),
 
     trace: (material, { request, state }) =>
       using(material, async (capture) => {
@@ -90,18 +95,16 @@ export function createEngine({ blobs, limits, openSpool, remember }: EngineOptio
       }),
 
     compare: (material, { after, mutes }) =>
-      using(material, (earlier) =>
-        using(after, (later) => compare(earlier, later, { mutes: [...mutes] })),
-      ),
+      using(material, (earlier) => using(after, (later) => compare(earlier, later, { mutes }))),
 
     async pack(material, { key }) {
-      const temporary = openSpool?.();
+      const { spool, close } = openSpool();
       try {
-        const options = { limits: storedLimits, spool: temporary?.spool };
+        const options = { limits: storedLimits, spool };
         const written = await writePack(blobs, key, await inputsOf(material), options);
         return { ...written, uploads: material.uploads };
       } finally {
-        await temporary?.close();
+        await close();
       }
     },
   };

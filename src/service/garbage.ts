@@ -18,6 +18,13 @@ export interface NewBlob {
   keepWith(statements: readonly Statement[]): Promise<void>;
 }
 
+/** A key to write to. Its blob is deleted in the end, unless it is taken off the list. */
+export async function reserveKey({ db }: Store, folder: string): Promise<string> {
+  const key = `${folder}/${newId("o")}`;
+  await db.insert(garbage).values({ key, dueAt: Date.now() + GRACE });
+  return key;
+}
+
 /** Lends a key to `write`, and deletes the blob afterwards unless it was kept. */
 export async function withNewBlob<T>(
   context: Context,
@@ -25,8 +32,7 @@ export async function withNewBlob<T>(
   write: (blob: NewBlob) => Promise<T>,
 ): Promise<T> {
   const { store } = context;
-  const key = `${folder}/${newId("o")}`;
-  await store.db.insert(garbage).values({ key, dueAt: Date.now() + GRACE });
+  const key = await reserveKey(store, folder);
 
   let kept = false;
   const pending = () => and(eq(garbage.key, key), gt(garbage.dueAt, Date.now()));
@@ -46,7 +52,7 @@ export async function withNewBlob<T>(
   }
 }
 
-async function abandon(context: Context, key: string): Promise<void> {
+export async function abandon(context: Context, key: string): Promise<void> {
   const { store, blobs, log } = context;
   const listed = eq(garbage.key, key);
   try {

@@ -1,10 +1,10 @@
-import { eq, sql } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import type { Comparison, QuotedTrace } from "../analysis/report.ts";
 import { type Bundle, bundles, type PackLocation } from "../store/schema.ts";
 import { retryingRaces } from "../store/store.ts";
 import type { TraceRequest } from "../trace/types.ts";
 import { mutesOf } from "./analysing.ts";
-import { getBundle, notAnalysed, unchanged } from "./bundles.ts";
+import { getBundle, notAnalysed, samePack, unchanged } from "./bundles.ts";
 import type { Context } from "./context.ts";
 import { discard, withNewBlob } from "./garbage.ts";
 import { blobReader, contentsOf, type Material, materialOf } from "./material.ts";
@@ -59,9 +59,9 @@ export function packOf(context: Context, bundleId: string): Promise<PackLocation
 
     return withNewBlob(context, "sources", async (blob) => {
       const pack = await engine("pack", material, { key: blob.key });
-      const replaced = bundle.pack?.key ?? null;
+      const replaced = bundle.pack?.key;
       await blob.keepWith([
-        unchanged(store, bundle, sql`${bundles.pack} ->> 'key' is ${replaced}`),
+        unchanged(store, bundle, samePack(bundle)),
         store.db.update(bundles).set({ pack }).where(eq(bundles.id, bundleId)),
         ...(replaced ? [discard(store, replaced)] : []),
       ]);

@@ -83,7 +83,8 @@ export async function readAll(bytes: AsyncIterable<Uint8Array>): Promise<Buffer>
 export function blobReader(blobs: BlobStore, key: string, size: number): RangeReader {
   let window: { start: number; bytes: Buffer } | undefined;
 
-  return async function* read({ start, end }) {
+  return async function* read({ start, end: asked }) {
+    const end = Math.min(asked, size);
     if (end <= start) return;
     if (end - start > WINDOW_BYTES) return yield* blobs.get(key, { start, end });
 

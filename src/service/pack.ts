@@ -2,6 +2,7 @@ import { Buffer } from "node:buffer";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { isWorthReading, redactedLines, walkFiles } from "../intake/index.ts";
 import type { Input, IntakeOptions } from "../intake/input.ts";
+import { detach } from "../parse/format.ts";
 import type { BlobStore } from "../store/blobs.ts";
 import type { PackLocation } from "../store/schema.ts";
 import { blobReader, type RangeReader, readAll } from "./material.ts";
@@ -26,6 +27,8 @@ interface Block {
 }
 
 const BLOCK_CHARACTERS = 512 * 1024;
+/** JSON can come as one line of many megabytes. */
+const LONGEST_SHOWN = 5000;
 const NEWLINE = 10;
 
 export async function writePack(
@@ -118,6 +121,10 @@ async function* blocksWithin(
   }
 }
 
+function shortened(line: string): string {
+  return line.length > LONGEST_SHOWN ? `${detach(line.slice(0, LONGEST_SHOWN))}…` : line;
+}
+
 /** `start` counts from 0, and `end` is exclusive. */
 export async function readLines(
   blobs: BlobStore,
@@ -129,7 +136,7 @@ export async function readLines(
   const lines: string[] = [];
   for await (const { text, before, block } of blocksWithin(read, file, "lines", { start, end })) {
     const all = text.toString().split("\n", block.lines);
-    lines.push(...all.slice(Math.max(0, start - before), end - before));
+    lines.push(...all.slice(Math.max(0, start - before), end - before).map(shortened));
   }
   return lines;
 }

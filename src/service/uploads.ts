@@ -1,18 +1,11 @@
 import { and, count, eq, exists, inArray, isNull, notExists, or, type SQL } from "drizzle-orm";
+import type { Mute } from "../analysis/index.ts";
 import { readReport } from "../store/reports.ts";
-import {
-  type Bundle,
-  bundleNodes,
-  bundles,
-  clusters,
-  files,
-  type Mute,
-  uploads,
-} from "../store/schema.ts";
+import { type Bundle, bundleNodes, bundles, clusters, files, uploads } from "../store/schema.ts";
 import { ensure, retryingRaces, type Statement, type Store, writeRows } from "../store/store.ts";
 import { hasScope, isTied, type Principal } from "./access.ts";
 import { dispatch, requeue } from "./analysing.ts";
-import { getBundle, unchanged } from "./bundles.ts";
+import { getBundle, samePack, unchanged } from "./bundles.ts";
 import type { Context } from "./context.ts";
 import { collectGarbage, discard, withNewBlob } from "./garbage.ts";
 import { newId } from "./ids.ts";
@@ -245,6 +238,7 @@ export async function takeBack(context: Context, accepted: Accepted): Promise<bo
     const bundle = await getBundle(store, id);
     const last = (await contentsOf(store, id)).uploads.at(-1);
     if (bundle.resent || bundle.revision !== revision || !last?.blobKey) return undefined;
+    if ((bundle.pack?.uploads ?? 0) > last.position) return undefined;
 
     const removal =
       last.position === 0
@@ -259,7 +253,7 @@ export async function takeBack(context: Context, accepted: Accepted): Promise<bo
             requeue(store, id),
           ];
     await store.atomic([
-      unchanged(store, bundle, eq(bundles.resent, false)),
+      unchanged(store, bundle, eq(bundles.resent, false), samePack(bundle)),
       discard(store, last.blobKey),
       ...removal,
     ]);

@@ -8,6 +8,7 @@ import {
   text,
   uniqueIndex,
 } from "drizzle-orm/sqlite-core";
+import type { Mute } from "../analysis/index.ts";
 import type { Finding, Report } from "../analysis/report.ts";
 import type { Severity } from "../rules/rule.ts";
 import { BUNDLE_STATUSES, EVENT_KINDS, ISSUE_STATUSES, SCOPES } from "./vocabulary.ts";
@@ -32,12 +33,6 @@ export const clusters = sqliteTable(
     index("clusters_by_age").on(table.createdAt, table.id),
   ],
 );
-
-export interface Mute {
-  readonly rule?: string;
-  readonly fingerprint?: string;
-  readonly reason: string;
-}
 
 /** Where a bundle's redacted sources are. */
 export interface PackLocation {

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { DEFAULT_LIMITS } from "../../src/intake/index.ts";
+import { temporarySpool } from "../../src/runtime/files.ts";
 import { readSettings } from "../../src/runtime/settings.ts";
 import { LOCAL_USER } from "../../src/service/access.ts";
 import { requeue, runAnalysis } from "../../src/service/analysing.ts";
@@ -28,7 +29,7 @@ function setUp(env = {}) {
 
   const logged = [];
   const blobs = diskBlobs(folder);
-  const real = createEngine({ blobs, limits: DEFAULT_LIMITS });
+  const real = createEngine({ blobs, limits: DEFAULT_LIMITS, openSpool: temporarySpool });
   const context = {
     store,
     blobs,

@@ -30,7 +30,7 @@ export class Scheduler implements Jobs {
     this.#advance();
   }
 
-  changed(bundleId: string, milliseconds: number): Promise<boolean> {
+  changed(bundleId: string, { left }: { left: number }): Promise<boolean> {
     return new Promise((resolve) => {
       const wake = () => {
         clearTimeout(timer);
@@ -38,7 +38,7 @@ export class Scheduler implements Jobs {
         resolve(this.#isPatient);
       };
       // Looking again each second also notices a deletion, or an end just before this call.
-      const timer = setTimeout(wake, this.#isPatient ? Math.min(milliseconds, SECOND) : 0);
+      const timer = setTimeout(wake, this.#isPatient ? Math.min(left, SECOND) : 0);
       const watcher = { bundleId, wake };
       this.#watchers.add(watcher);
     });

@@ -9,6 +9,7 @@ import { openD1 } from "../../store/d1.ts";
 import { r2Blobs } from "../../store/r2-blobs.ts";
 import { type Environment, readSettings } from "../settings.ts";
 import { Slots } from "./slots.ts";
+import { blobSpool } from "./spool.ts";
 
 export interface Job {
   readonly bundleId: string;
@@ -46,14 +47,13 @@ const WORKERS: Platform = {
 /** Each upload that is being cut into parts holds about 10 MB. */
 const LARGE_UPLOADS_AT_ONCE = 2;
 
-function queueOf(queue: Queue<Job>, waitSeconds: number): Jobs {
+function queueOf(queue: Queue<Job>): Jobs {
   return {
     async send(bundleId) {
       await queue.send({ bundleId });
     },
     // The consumer may be another isolate, so there is only polling: often at first, then less.
-    async changed(_, left) {
-      const waited = Math.abs(waitSeconds * SECOND - left);
+    async changed(_, { left, waited }) {
       await sleep(Math.min(left, SECOND, 50 + waited / 5));
       return true;
     },
@@ -71,18 +71,23 @@ export function createContext(bindings: Bindings): Context {
 
   // One bundle is in memory at a time. A queue's consumer can wait longer for its turn than a client.
   const turn = new Slots(1);
-  const direct = createEngine({ blobs, limits: settings.limits });
+  const direct = createEngine({
+    blobs,
+    limits: settings.limits,
+    openSpool: () => blobSpool(context),
+  });
   const engine: Engine = (name, material, given) =>
     turn.run(name === "analyse" ? 8 * MINUTE : 30 * SECOND, () => direct(name, material, given));
 
-  return {
+  const context: Context = {
     store: openD1(bindings.DB),
     blobs,
     engine,
-    jobs: queueOf(bindings.ANALYSES, settings.waitSeconds),
+    jobs: queueOf(bindings.ANALYSES),
     settings,
     platform: WORKERS,
     log: jsonLog(settings.logLevel, (line) => console.log(line)),
     baseUrl: settings.publicUrl ?? "",
   };
+  return context;
 }

@@ -43,6 +43,14 @@ export function inspectionTests(shared) {
     }
   });
 
+  test("a very long line is shown cut", async () => {
+    const { id } = await shared.api.upload(
+      await archiveOf({ ...captureFiles(), "notes.txt": "word ".repeat(2000) }),
+    );
+    const { lines } = await linesOf(shared.api, id, { path: "notes.txt" });
+    expect(lines).toEqual([`${"word ".repeat(1000)}…`]);
+  });
+
   test("a secret is in the original and nowhere else", async () => {
     const secret = "K10f00dfeed::server:hunter2hunter2";
     const path = "nodes/master1/etc/rancher/k3s/config.yaml";

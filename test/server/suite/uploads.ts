@@ -59,7 +59,9 @@ export function uploadTests(shared) {
   });
 
   test.each(Object.keys(PACKERS))("takes %s", async (packing) => {
+    const before = await shared.server.blobs();
     const bundle = await shared.api.upload(await PACKERS[packing](captureFiles()));
+    expect(await shared.server.blobs()).toHaveLength(before.length + 1);
     expect(faultOf(bundle).nodes).toContain("worker1");
   });
 

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { subscribe } from "node:diagnostics_channel";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Miniflare } from "miniflare";
@@ -10,6 +11,12 @@ const OFFLINE = {
   CLOUDFLARE_CF_FETCH_ENABLED: "false",
   WRANGLER_WRITE_LOGS: "false",
 };
+
+// Miniflare's queue logs each batch through an HTTP server in this process, and stops for good if
+// that call fails, as it does when Node closes the idle connection at the same moment.
+subscribe("http.server.request.start", ({ server }) => {
+  server.keepAliveTimeout = 0;
+});
 
 export function buildWorker(folder: string) {
   const wrangler = "node_modules/wrangler/bin/wrangler.js";

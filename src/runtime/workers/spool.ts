@@ -1,0 +1,32 @@
+import type { Context } from "../../service/context.ts";
+import type { TemporarySpool } from "../../service/engine.ts";
+import { abandon, reserveKey } from "../../service/garbage.ts";
+import { blobReader } from "../../service/material.ts";
+
+/** A zip inside another archive must be read out of order, and a Worker has no disk to put it on. */
+export function blobSpool(context: Context): TemporarySpool {
+  const keys: string[] = [];
+
+  return {
+    async spool(name, bytes) {
+      const key = await reserveKey(context.store, "spool");
+      keys.push(key);
+
+      let size = 0;
+      async function* counted(): AsyncGenerator<Uint8Array> {
+        for await (const chunk of bytes) {
+          size += chunk.length;
+          yield chunk;
+        }
+      }
+      await context.blobs.put(key, counted());
+
+      const read = blobReader(context.blobs, key, size);
+      return { name, size, open: (range = { start: 0, end: size }) => read(range) };
+    },
+
+    async close() {
+      for (const key of keys.splice(0)) await abandon(context, key);
+    },
+  };
+}
