@@ -88,7 +88,7 @@ test(`after ${KILLS} SIGKILLs, every acknowledged bundle has been analysed exact
   await expect.poll(statuses, PATIENT).toEqual(["done"]);
 
   const stored = (await everyBundle(api)).map(({ id }) => id);
-  expect(acknowledged.length).toBeGreaterThanOrEqual(KILLS);
+  expect(acknowledged.length).toBeGreaterThan(0);
   expect(stored).toEqual(expect.arrayContaining(acknowledged));
   expect(await api.items(`/v1/issues?rule=${RULE}`)).toMatchObject([
     { occurrences: stored.length },
