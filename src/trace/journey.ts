@@ -3,11 +3,12 @@ import { formatIp } from "../net/ip.ts";
 import { enterBridge } from "./bridge.ts";
 import { deviceKind } from "./devices.ts";
 import { type Onward, output, receive } from "./node.ts";
-import { describePacket, packetFamily, scrubbed } from "./packet.ts";
+import { CLIENT_PORT, describePacket, packetFamily, scrubbed } from "./packet.ts";
 import type { Place } from "./place.ts";
 import { enterPod, leavePod } from "./pod-side.ts";
 import { queryFor, routeOut } from "./routing/heading.ts";
-import { bestRoute, localRoute } from "./routing/tables.ts";
+import { lookUpRoute } from "./routing/lookup.ts";
+import { localRoute } from "./routing/tables.ts";
 import { answerFrom, type Run } from "./run.ts";
 import { sendFromSocket } from "./socket.ts";
 import { captured, fromOutside } from "./wire/beyond.ts";
@@ -16,8 +17,6 @@ import { checkInnerFrame, type Envelope, envelopeFor, tunnelExit } from "./wire/
 
 const TIME_TO_LIVE = 64;
 const DEEPEST_TUNNEL = 3;
-/** VXLAN derives its source port from the inner packet. */
-const VXLAN_SOURCE_PORT = 47_654;
 
 /** Carries the run's packet from a place, already entered, to the place whose sockets get it. */
 export function travel(run: Run, from: Place): Place {
@@ -52,7 +51,7 @@ function arrive(run: Run, ingress: Ingress, seen: string[]): Onward {
   seen.push(visit);
   if (expiresHere(seen)) {
     const text = `The packet is back on ${device} of ${host.name}. It goes round in a loop until its time to live runs out.`;
-    const evidence = [bestRoute(host, "main", run.packet.flow.to.ip)];
+    const evidence = [lookUpRoute(host, queryFor(run.packet, device)).route];
     const answer = answerFrom(host, "time-exceeded");
     run.fail({ kind: "route", cause: "loop", text, evidence, where: { device }, answer });
   }
@@ -92,6 +91,7 @@ function crossTunnel(run: Run, entry: TunnelEntry, depth: number): Ingress {
   run.inTunnel = wasInTunnel;
   run.packet = inner;
   if (!peer || !exit) return turnBack(run, entry, envelope);
+  run.step("tunnel", `${exit.name} unwraps the packet inside.`, [exit]);
   return { kind: "ingress", host: peer, device: exit.name, staysInHop: true };
 }
 
@@ -117,7 +117,7 @@ function sendOuterPacket(
   depth: number,
 ): Host | undefined {
   const { protocol, port, local, remote, overhead } = envelope;
-  const from = { ip: local ?? remote.value, port: port && VXLAN_SOURCE_PORT };
+  const from = { ip: local ?? remote.value, port: port && CLIENT_PORT };
   const flow = { protocol, from, to: { ip: remote.value, port } };
   run.packet = { flow, role: "request", mark: run.packet.mark };
 

@@ -46,7 +46,7 @@ export function drawNetwork(random: Random): Network {
   };
 }
 
-export function numberOf(host: HostName): number {
+function numberOf(host: HostName): number {
   return HOSTS.indexOf(host) + 1;
 }
 

@@ -6,6 +6,7 @@ import {
   hasPorts,
   packetFamily,
   reversed,
+  sameFlow,
   type Tracking,
   trackingOf,
 } from "../packet.ts";
@@ -25,6 +26,7 @@ export function translate(visit: Visit, chains: readonly BaseChain[]): void {
   const end = visit.hook === "prerouting" || visit.hook === "output" ? "to" : "from";
   if (tracking.state === "new" && !tracking.connection.translated[end]) {
     decide(visit, chains, tracking, end);
+    if (end === "from") avoidClash(visit, tracking);
   } else {
     repeat(visit, tracking, end);
   }
@@ -51,6 +53,22 @@ function decide(visit: Visit, chains: readonly BaseChain[], tracking: Tracking, 
   const how = verdict.action.type === "masquerade" ? "masquerade" : end === "to" ? "DNAT" : "SNAT";
   const text = `A NAT rule changes the ${endName(end)} from ${formatEnd(flow[end])} to ${formatEnd(changed)} (${how}).`;
   run.step("translate", text, [verdict.at]);
+}
+
+/** Two connections cannot expect the same reply, as when a translated packet comes round again. */
+function avoidClash({ run, host }: Visit, { connection }: Tracking): void {
+  const rival = run.memoryOf(host).connections.find((other) => {
+    return other !== connection && sameFlow(other.reply, connection.reply);
+  });
+  const cause = rival && Object.values(rival.translated).find((rule) => rule !== "unchanged");
+  if (!cause) return;
+
+  const { flow } = run.packet;
+  const from = { ip: flow.from.ip, port: flow.from.port + 1 };
+  run.packet.flow = { ...flow, from };
+  connection.reply = { ...connection.reply, to: from };
+  connection.translated.from = cause;
+  run.aside("translate", "Its source port changes, to tell it from an earlier pass.", [cause]);
 }
 
 function endName(end: End): string {
