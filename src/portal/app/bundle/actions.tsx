@@ -32,7 +32,7 @@ export function BundleActions({ bundle }: Props): View {
   const path = `/v1/bundles/${bundle.id}`;
   const isDone = bundle.status === "done";
   const copyReply = (): void =>
-    announce(getText(`${path}?format=markdown`).then(copyText), "Reply copied as Markdown");
+    announce(copyText(getText(`${path}?format=markdown`)), "Reply copied as Markdown");
 
   return (
     <div class="actions">

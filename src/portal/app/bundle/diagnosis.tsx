@@ -6,7 +6,7 @@ import { describeExpiry, describeStates } from "../../../report/wording.ts";
 import type { AnalysedBundle, TrackedFinding } from "../../../service/views.ts";
 import { exactTime } from "../core/format.ts";
 import { IssueLine } from "../issues/similar.tsx";
-import { TONES } from "../ui/badges.tsx";
+import { Badge, TONES } from "../ui/badges.tsx";
 import { Opener } from "../ui/dialog.tsx";
 import { Card, Disclosure, Facts } from "../ui/layout.tsx";
 import { Capped } from "../ui/paged.tsx";
@@ -26,11 +26,6 @@ export interface ReportProps {
 export function DiagnosisTab({ report }: ReportProps): View {
   const { id, verdict, leads, latent, coverage, diagnoses = [] } = report;
   const muted = report.findings.filter((finding) => finding.muted);
-  const addFiles = (
-    <Opener class="small" dialog={() => <AddFilesDialog bundle={report} />}>
-      Add the output
-    </Opener>
-  );
 
   return (
     <div class="columns">
@@ -51,7 +46,11 @@ export function DiagnosisTab({ report }: ReportProps): View {
           </Card>
         )}
         {leads.length > 0 && (
-          <Card key="leads" title="Leads: what to check next" action={addFiles}>
+          <Card
+            key="leads"
+            title="Leads: what to check next"
+            action={<AddOutput report={report} />}
+          >
             <Capped
               items={leads}
               most={3}
@@ -71,7 +70,11 @@ export function DiagnosisTab({ report }: ReportProps): View {
           </Card>
         )}
         {verdict === "inconclusive" && coverage.collect.length > 0 && (
-          <Card key="collect" title="To reach a verdict, capture this" action={addFiles}>
+          <Card
+            key="collect"
+            title="To reach a verdict, capture this"
+            action={<AddOutput report={report} />}
+          >
             <Commands commands={coverage.collect} />
           </Card>
         )}
@@ -85,6 +88,14 @@ export function DiagnosisTab({ report }: ReportProps): View {
       </div>
       <Overview report={report} />
     </div>
+  );
+}
+
+function AddOutput({ report }: ReportProps): View {
+  return (
+    <Opener class="small" dialog={() => <AddFilesDialog bundle={report} />}>
+      Add the output
+    </Opener>
   );
 }
 
@@ -115,7 +126,9 @@ function Causes({ report }: ReportProps): View | null {
 function LeadItem({ bundle, lead }: { bundle: string; lead: Lead }): View {
   return (
     <div class="lead stack tight">
-      <h3>{printable(lead.title)}</h3>
+      <h3>
+        <Badge tone="warn">Unconfirmed</Badge> {printable(lead.title)}
+      </h3>
       <p>
         {printable(lead.why)} <RuleLink rule={lead.rule} />
       </p>
@@ -142,7 +155,7 @@ function Overview({ report }: ReportProps): View {
           action={<a href={`/bundles/${id}/reachability`}>All paths</a>}
         >
           <ReachabilityGrid bundle={id} paths={reachability.paths} compact />
-          <p class="muted">{describeReachability(reachability)}</p>
+          <small>{describeReachability(reachability)}</small>
         </Card>
       )}
       <Card

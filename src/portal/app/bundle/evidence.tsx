@@ -34,7 +34,7 @@ export function EvidenceList({
   const list = (shown: readonly Evidence[]): View => (
     <ul class="evidence">
       {shown.map((quoted) => (
-        <li>
+        <li class="quotation">
           <a href={sourceHref({ bundle, ...quoted })}>
             <span class="place">{printable(place(quoted))}</span>
             {quoted.note && <span class="note">{printable(quoted.note)}</span>}

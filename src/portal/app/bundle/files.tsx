@@ -128,7 +128,13 @@ function Sources({ report }: ReportProps): View {
     <Card title="Redacted files" action={search}>
       <Await
         loaded={loaded}
-        show={({ items }) => <Capped items={items.filter(matches)} most={15} show={table} />}
+        show={({ items }) => (
+          <Capped
+            items={items.filter(matches).sort((a, b) => a.path.localeCompare(b.path))}
+            most={15}
+            show={table}
+          />
+        )}
       />
     </Card>
   );

@@ -28,6 +28,10 @@ const SHARED_COLUMNS: Partial<Record<PathClass, string>> = {
 
 const MOST_COMPACT_ROWS = 6;
 
+// Past these, the column headings are turned on their side.
+const MOST_COMPACT_LETTERS = 28;
+const MOST_ROOMY_COLUMNS = 9;
+
 export function rowOf({ fromNode }: PathSummary): string {
   return fromNode ?? "Outside";
 }
@@ -63,7 +67,9 @@ export function ReachabilityGrid(props: Props): View {
   const { rows, columns } = axesOf(props);
   const cells = groupBy(paths, (path) => `${rowOf(path)}\n${columnOf(path)}`);
   const selected = `${useParameter("row")}\n${useParameter("column")}`;
-  const isCrowded = columns.length > (compact ? 5 : 9);
+  const isCrowded = compact
+    ? columns.join("").length > MOST_COMPACT_LETTERS
+    : columns.length > MOST_ROOMY_COLUMNS;
 
   return (
     <Scroller label="Reachability grid">

@@ -5,7 +5,7 @@ import { get, refresh } from "../core/api.ts";
 import { useLoad } from "../core/load.ts";
 import { TraceTab } from "../trace/tab.tsx";
 import { PageHeader, Tabs } from "../ui/layout.tsx";
-import { Await, Callout } from "../ui/states.tsx";
+import { AwaitPage, Callout } from "../ui/states.tsx";
 import { ClusterLink, Time } from "../ui/text.tsx";
 import type { View } from "../ui/view.ts";
 import { analyseAgain, BundleActions } from "./actions.tsx";
@@ -44,7 +44,7 @@ export function BundlePage({ id, tab }: { id: string; tab: string }): View {
     };
   }, [loaded.data]);
 
-  return <Await loaded={loaded} show={(bundle) => <Bundle bundle={bundle} tab={tab} />} />;
+  return <AwaitPage loaded={loaded} show={(bundle) => <Bundle bundle={bundle} tab={tab} />} />;
 }
 
 function Bundle({ bundle, tab }: { bundle: BundleView; tab: string }): View {

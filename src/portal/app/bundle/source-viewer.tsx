@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from "hono/jsx/dom";
+import { useEffect, useRef, useState } from "hono/jsx/dom";
 import { printable, printableLines } from "../../../report/printable.ts";
 import type { SourceLines } from "../../../service/views.ts";
 import { get } from "../core/api.ts";
@@ -90,7 +90,7 @@ function Lines({
   const [anchor, setAnchor] = useState(line);
   const after = from + lines.length;
 
-  useLayoutEffect(() => {
+  useEffect(() => {
     frame.current?.querySelector(`[data-line="${anchor}"]`)?.scrollIntoView({ block: "center" });
   }, [anchor]);
 

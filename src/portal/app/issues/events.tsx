@@ -9,7 +9,7 @@ import type { View } from "../ui/view.ts";
 
 const LOOKS: Record<EventKind, readonly [label: string, icon: IconName, tone: Tone]> = {
   uploaded: ["Uploaded", "upload", "plain"],
-  opened: ["First seen", "alert", "error"],
+  opened: ["Opened", "alert", "error"],
   seen: ["Seen again", "clock", "plain"],
   regressed: ["Regressed", "again", "bad"],
   gone: ["Gone in a later capture", "check", "good"],
@@ -44,7 +44,7 @@ function EventItem({
 }): View {
   const [label, icon, tone] = LOOKS[kind];
   return (
-    <li>
+    <li class="event">
       <span class={`mark ${tone}`}>
         <Icon name={icon} />
       </span>

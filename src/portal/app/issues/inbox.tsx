@@ -18,7 +18,7 @@ import {
 import { Icon } from "../ui/icon.tsx";
 import { PageHeader, Tabs } from "../ui/layout.tsx";
 import { Paged } from "../ui/paged.tsx";
-import { Await, Empty } from "../ui/states.tsx";
+import { AwaitPage, Empty } from "../ui/states.tsx";
 import type { View } from "../ui/view.ts";
 import { Uploader } from "../upload/page.tsx";
 import { useShortcuts } from "./shortcuts.ts";
@@ -44,7 +44,10 @@ function filteredBy(changes: Query): string {
 export function InboxPage(): View {
   const anyBundle = useLoad<Page<BundleSummary>>("/v1/bundles?limit=1");
   return (
-    <Await loaded={anyBundle} show={({ items }) => (items.length > 0 ? <Inbox /> : <Welcome />)} />
+    <AwaitPage
+      loaded={anyBundle}
+      show={({ items }) => (items.length > 0 ? <Inbox /> : <Welcome />)}
+    />
   );
 }
 

@@ -11,7 +11,7 @@ import { Badge, TermBadge, TONES } from "../ui/badges.tsx";
 import { Opener } from "../ui/dialog.tsx";
 import { Field, Form, type Values } from "../ui/form.tsx";
 import { Card, Facts, PageHeader } from "../ui/layout.tsx";
-import { Await, Callout } from "../ui/states.tsx";
+import { Await, AwaitPage, Callout } from "../ui/states.tsx";
 import { ClusterLink, RuleLink, Ticket, Time } from "../ui/text.tsx";
 import type { View } from "../ui/view.ts";
 import { IssueActions, TicketDialog } from "./actions.tsx";
@@ -32,7 +32,7 @@ const STANDINGS = {
 
 export function IssuePage({ id }: { id: string }): View {
   return (
-    <Await
+    <AwaitPage
       loaded={useLoad<IssueDetail>(`/v1/issues/${id}`)}
       show={(issue) => <Issue issue={issue} />}
     />

@@ -85,7 +85,7 @@ function RouteEntry({ api, route }: { api: Description; route: Route }): View {
     <span class="route">
       <Badge tone={METHOD_TONES[method]}>{method.toUpperCase()}</Badge>
       <span class="mono">{path}</span>
-      <span class="grow muted">{route.summary}</span>
+      <span class="grow muted">{route.summary.replaceAll("`", "")}</span>
       <Badge>{route["x-scope"]}</Badge>
     </span>
   );

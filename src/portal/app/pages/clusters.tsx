@@ -15,7 +15,7 @@ import { Field, type Values } from "../ui/form.tsx";
 import { Card, PageHeader, Table } from "../ui/layout.tsx";
 import { Menu } from "../ui/menu.tsx";
 import { Paged } from "../ui/paged.tsx";
-import { Await, Empty } from "../ui/states.tsx";
+import { AwaitPage, Empty } from "../ui/states.tsx";
 import { Time } from "../ui/text.tsx";
 import type { View } from "../ui/view.ts";
 
@@ -65,7 +65,7 @@ export function ClustersPage(): View {
 
 export function ClusterPage({ id }: { id: string }): View {
   return (
-    <Await
+    <AwaitPage
       loaded={useLoad<ClusterView>(`/v1/clusters/${id}`)}
       show={(cluster) => <Cluster cluster={cluster} />}
     />
@@ -76,10 +76,14 @@ function Cluster({ cluster }: Props): View {
   const { id, name, customer } = cluster;
   const actions = (
     <div class="actions">
-      <a class="button primary" href={withQuery("/upload", { customer, cluster: name })}>
-        Upload a capture
-      </a>
-      <Opener dialog={() => <RenameDialog cluster={cluster} />}>Rename</Opener>
+      {name && (
+        <a class="button primary" href={withQuery("/upload", { customer, cluster: name })}>
+          Upload a capture
+        </a>
+      )}
+      <Opener dialog={() => <RenameDialog cluster={cluster} />}>
+        {name ? "Rename" : "Name this cluster"}
+      </Opener>
       {customer && may("admin") && (
         <Menu label="More actions">
           <Opener class="destructive" dialog={() => <DeleteCustomerDialog customer={customer} />}>
@@ -129,7 +133,7 @@ function Cluster({ cluster }: Props): View {
 function RenameDialog({ cluster }: Props): View {
   return (
     <FormDialog
-      title="Rename the cluster"
+      title="Name the cluster"
       submit="Save"
       done="Cluster renamed"
       onSubmit={({ name, customer = null }) =>

@@ -9,7 +9,7 @@ import { may } from "../core/session.ts";
 import { CodeBlock } from "../ui/copy.tsx";
 import { typedValue } from "../ui/form.tsx";
 import { Card, Facts, PageHeader, Table } from "../ui/layout.tsx";
-import { Await, Empty } from "../ui/states.tsx";
+import { Await, AwaitPage, Empty } from "../ui/states.tsx";
 import { Prose, RuleLink } from "../ui/text.tsx";
 import type { View } from "../ui/view.ts";
 
@@ -97,5 +97,5 @@ export function RulePage({ id }: { id: string }): View {
       </div>
     </div>
   );
-  return <Await loaded={useLoad<RuleView>(`/v1/rules/${id}`)} show={show} />;
+  return <AwaitPage loaded={useLoad<RuleView>(`/v1/rules/${id}`)} show={show} />;
 }

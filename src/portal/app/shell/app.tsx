@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef } from "hono/jsx/dom";
+import { useEffect, useRef } from "hono/jsx/dom";
 import type { SessionView } from "../../../service/views.ts";
 import { SourceViewer } from "../bundle/source-viewer.tsx";
 import { get } from "../core/api.ts";
@@ -7,7 +7,7 @@ import { useAddress } from "../core/router.ts";
 import { session } from "../core/session.ts";
 import { useStore } from "../core/store.ts";
 import { closeDialog, Dialogs } from "../ui/dialog.tsx";
-import { Await } from "../ui/states.tsx";
+import { AwaitPage } from "../ui/states.tsx";
 import { Toasts } from "../ui/toast.tsx";
 import type { View } from "../ui/view.ts";
 import { pageAt } from "./routes.tsx";
@@ -24,7 +24,7 @@ function Starting(): View {
   const loaded = useLoad("/v1/session", async (path) => session.set(await get<SessionView>(path)));
   return (
     <main class="page">
-      <Await loaded={loaded} show={() => null} />
+      <AwaitPage loaded={loaded} show={() => null} />
     </main>
   );
 }
@@ -35,7 +35,7 @@ function Workspace({ user }: { user: SessionView }): View {
   const [, section = "", id = "", tab = ""] = pathname.split("/");
 
   // As after a page load, the keyboard and screen readers start from the new content.
-  useLayoutEffect(() => {
+  useEffect(() => {
     closeDialog();
     main.current?.focus({ preventScroll: true });
   }, [section, id]);

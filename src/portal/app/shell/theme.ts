@@ -1,7 +1,16 @@
 const KEY = "deadhop-theme";
 
+/** A browser that blocks site data throws at the mere mention of it. */
+function storage(): Storage | undefined {
+  try {
+    return localStorage;
+  } catch {
+    return undefined;
+  }
+}
+
 export function restoreTheme(): void {
-  const chosen = localStorage.getItem(KEY);
+  const chosen = storage()?.getItem(KEY);
   if (chosen) document.documentElement.dataset.theme = chosen;
 }
 
@@ -13,9 +22,9 @@ export function switchTheme(): void {
 
   if (next === system) {
     delete dataset.theme;
-    localStorage.removeItem(KEY);
+    storage()?.removeItem(KEY);
   } else {
     dataset.theme = next;
-    localStorage.setItem(KEY, next);
+    storage()?.setItem(KEY, next);
   }
 }

@@ -1,6 +1,12 @@
 import { useState } from "hono/jsx/dom";
 import type { Evidence, QuotedTrace } from "../../../analysis/report.ts";
-import { type Branch, describeOtherwise, foldBranches, nameHop } from "../../../report/branches.ts";
+import {
+  type Branch,
+  decidingStep,
+  describeOtherwise,
+  foldBranches,
+  nameHop,
+} from "../../../report/branches.ts";
 import { printable } from "../../../report/printable.ts";
 import { describeRequest } from "../../../report/wording.ts";
 import { count, listOf } from "../../../rules/shared/words.ts";
@@ -28,10 +34,11 @@ export function TracePreview({ bundle, trace, state }: Props & { state: number }
   return (
     <div class="stack tight">
       {path && <PathPicture path={path} to={trace.request.to} />}
-      <p class="muted">
-        <code>{printable(describeRequest(trace.request))}</code> {path && printable(path.reason)}{" "}
+      {path && <p>{printable(path.reason)}</p>}
+      <div class="meta">
+        <code>{printable(describeRequest(trace.request))}</code>
         <a href={traceHref(bundle, trace.request, state)}>See every step</a>
-      </p>
+      </div>
     </div>
   );
 }
@@ -84,6 +91,7 @@ interface BranchProps {
 function BranchCard({ bundle, to, title, branch: { path, alike } }: BranchProps): View {
   const [showsAll, setShowsAll] = useState(false);
   const otherwise = describeOtherwise(path);
+  const proof = decidingStep(path)?.evidence ?? [];
   const others = alike.flatMap(({ backend }) => backend ?? []);
   const steps = (hops: readonly Hop<Evidence>[]): View => (
     <Steps bundle={bundle} hops={hops} showsAll={showsAll} tone={TONES[path.outcome]} />
@@ -93,6 +101,7 @@ function BranchCard({ bundle, to, title, branch: { path, alike } }: BranchProps)
     <Card title={title} action={<TermBadge term={path.outcome} />}>
       <PathPicture path={path} to={to} />
       <p class="strong">{printable(path.reason)}</p>
+      {proof.length > 0 && <EvidenceList bundle={bundle} evidence={proof} />}
       {otherwise && <p>{printable(otherwise)}</p>}
       {alike.length > 0 && (
         <p class="muted">

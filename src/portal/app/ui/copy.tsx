@@ -5,10 +5,16 @@ import { Icon } from "./icon.tsx";
 import { toast } from "./toast.tsx";
 import type { View } from "./view.ts";
 
-export async function copyText(text: string): Promise<void> {
-  if (isSecureContext) return navigator.clipboard.writeText(text);
+/** Takes text that is still on its way, since Safari lets a copy start only within the click. */
+export async function copyText(text: string | Promise<string>): Promise<void> {
+  if (!isSecureContext) return copyByCommand(await text);
 
-  // Over plain HTTP there is no clipboard interface, only the old command.
+  const blob = Promise.resolve(text).then((arrived) => new Blob([arrived], { type: "text/plain" }));
+  await Promise.all([blob, navigator.clipboard.write([new ClipboardItem({ "text/plain": blob })])]);
+}
+
+/** Over plain HTTP there is no clipboard interface. */
+function copyByCommand(text: string): void {
   let isCopied = false;
   const fill = (event: ClipboardEvent): void => {
     event.clipboardData?.setData("text/plain", text);

@@ -1,4 +1,4 @@
-import { useId, useLayoutEffect, useRef } from "hono/jsx/dom";
+import { useEffect, useId, useRef } from "hono/jsx/dom";
 import { Store, useStore } from "../core/store.ts";
 import { Form, type FormProps, type Values } from "./form.tsx";
 import { Icon } from "./icon.tsx";
@@ -30,7 +30,8 @@ export function Dialog({ title, kind, onClose, children }: DialogProps): View {
   const element = useRef<HTMLDialogElement>(null);
   const id = useId();
 
-  useLayoutEffect(() => {
+  // A layout effect can run before the element is in the document.
+  useEffect(() => {
     element.current?.showModal();
     if (!kind) element.current?.querySelector<HTMLElement>("input, textarea, select")?.focus();
   }, []);

@@ -4,7 +4,7 @@ import { useAction } from "../core/load.ts";
 import { Failure } from "./states.tsx";
 import type { Parent, View } from "./view.ts";
 
-/** A form's text by field name, trimmed and without the empty fields. */
+/** A form's text by field name, without the blank fields. */
 export type Values = Partial<Record<string, string>>;
 
 export function submittedValues(event: Event): Values {
@@ -13,7 +13,7 @@ export function submittedValues(event: Event): Values {
   if (!(event.target instanceof HTMLFormElement)) return values;
 
   for (const [name, value] of new FormData(event.target)) {
-    if (typeof value === "string" && value.trim()) values[name] = value.trim();
+    if (typeof value === "string" && value.trim()) values[name] = value;
   }
   return values;
 }

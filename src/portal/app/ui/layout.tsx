@@ -59,7 +59,7 @@ export function Tabs({ label, tabs }: { label: string; tabs: readonly Tab[] }): 
   return (
     <nav class="tabs" aria-label={label}>
       {tabs.map((tab) => (
-        <a href={tab.href} aria-current={tab.isCurrent ? "page" : undefined}>
+        <a class="tab" href={tab.href} aria-current={tab.isCurrent ? "page" : undefined}>
           {tab.label}
         </a>
       ))}

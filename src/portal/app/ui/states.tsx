@@ -3,6 +3,7 @@ import { ApiError, refresh } from "../core/api.ts";
 import type { Loaded } from "../core/load.ts";
 import type { Tone } from "./badges.tsx";
 import { Icon, type IconName } from "./icon.tsx";
+import { PageHeader } from "./layout.tsx";
 import type { Parent, View } from "./view.ts";
 
 export function Callout({ tone, icon, children }: Parent & { tone: Tone; icon: IconName }): View {
@@ -34,7 +35,7 @@ export function Empty({ icon, title, children }: Parent & { icon: IconName; titl
   );
 }
 
-export function Loading(): View {
+function Loading(): View {
   return (
     <div class="skeleton" role="status" aria-label="Loading">
       <div />
@@ -60,15 +61,24 @@ function LoadFailure({ error }: { error: Error }): View {
   );
 }
 
-/** The data once it is there, and until then why it is not. */
-export function Await<Data>({
-  loaded,
-  show,
-}: {
-  loaded: Loaded<Data>;
+interface AwaitProps<Data> {
+  readonly loaded: Loaded<Data>;
   show(data: Data): Child;
-}): View {
+}
+
+/** The data once it is there, and until then why it is not. */
+export function Await<Data>({ loaded, show }: AwaitProps<Data>): View {
   if (loaded.error) return <LoadFailure error={loaded.error} />;
   if (loaded.data === undefined) return <Loading />;
   return <div class="stack">{show(loaded.data)}</div>;
+}
+
+/** For a page whose heading comes with its data. */
+export function AwaitPage<Data>(props: AwaitProps<Data>): View {
+  return (
+    <div class="stack">
+      {props.loaded.error && <PageHeader title="This page cannot be shown" />}
+      <Await {...props} />
+    </div>
+  );
 }
