@@ -1,0 +1,20 @@
+// Preloaded into the process that is measured. Memory peaks just before a collection, so V8's record
+// of collections has the true peak, which a timer would miss while the main thread is busy.
+const { writeFileSync } = require("node:fs");
+const { GCProfiler, getHeapStatistics } = require("node:v8");
+
+const MB = 1e6;
+const profiler = new GCProfiler();
+profiler.start();
+
+process.on("exit", () => {
+  const last = getHeapStatistics();
+  const resident = (process.resourceUsage().maxRSS * 1024) / MB;
+  const peaks = profiler
+    .stop()
+    .statistics.map(({ beforeGC }) => beforeGC.heapStatistics)
+    .map(({ usedHeapSize, externalMemory }) => usedHeapSize + externalMemory);
+
+  const heapAndBuffers = Math.max(last.used_heap_size + last.external_memory, ...peaks) / MB;
+  writeFileSync(process.env.BENCH_MEMORY_FILE, JSON.stringify({ heapAndBuffers, resident }));
+});

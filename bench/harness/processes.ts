@@ -1,0 +1,55 @@
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Bundle } from "./bundles.ts";
+import type { Bench } from "./row.ts";
+
+export interface Memory {
+  /** The most that heap and buffers held together, garbage included. */
+  readonly heapAndBuffers: number;
+  readonly resident: number;
+}
+
+/** Node reads that file as it starts, which would pad `node -e 0` and flatter the ratio. */
+const { NODE_EXTRA_CA_CERTS: _, NODE_OPTIONS: __, ...ENVIRONMENT } = process.env;
+const FINDINGS_EXIT = 1;
+
+/** User and system seconds of a command, with its threads and children. */
+export function cpuSeconds(...command: string[]): number {
+  return timed(command, "/dev/null", 0);
+}
+
+export function gunzipSeconds({ path }: Bundle): number {
+  return cpuSeconds("bash", "-o", "pipefail", "-c", 'gzip -dc "$0" | wc -l', path);
+}
+
+/** The CPU seconds of a whole `deadhop analyze`, whose report must be right. */
+export function analyzeSeconds(bench: Bench, bundle: Bundle, nodeFlags: string[] = []): number {
+  const output = join(bench.scratch, "report.json");
+  const command = [process.execPath, ...nodeFlags, bench.cli, "analyze", bundle.path];
+  const seconds = timed([...command, "--format", "json"], output, FINDINGS_EXIT);
+
+  bundle.check(JSON.parse(readFileSync(output, "utf8")));
+  return seconds;
+}
+
+/** The peaks of one `deadhop analyze`, in MB. */
+export function analyzeMemory(bench: Bench, bundle: Bundle, nodeFlags: string[] = []): Memory {
+  const probe = join(import.meta.dirname, "memory-probe.cjs");
+  analyzeSeconds(bench, bundle, [...nodeFlags, "--require", probe]);
+  return JSON.parse(readFileSync(join(bench.scratch, "memory.json"), "utf8"));
+}
+
+function timed(command: readonly string[], output: string, worstExit: number): number {
+  const script = 'TIMEFORMAT="%3U %3S"; time "$@" >"$0"';
+  const { status, stderr } = spawnSync("bash", ["-c", script, output, ...command], {
+    encoding: "utf8",
+    env: { ...ENVIRONMENT, LC_ALL: "C", BENCH_MEMORY_FILE: join(output, "../memory.json") },
+  });
+  if (status === null || status > worstExit) {
+    throw new Error(`${command.join(" ")} failed:\n${stderr.slice(0, 2000)}`);
+  }
+
+  const [user, system] = stderr.trim().split(/\s/).slice(-2);
+  return Number(user) + Number(system);
+}

@@ -1,0 +1,56 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { buildWorker, startWorker } from "../../test/server/support/worker-server.ts";
+import type { Bundle } from "../harness/bundles.ts";
+import { analyzeMemory } from "../harness/processes.ts";
+import { type Bench, type Result, sideBySide } from "../harness/row.ts";
+
+const TOKEN = "benchmark-token-of-the-usual-length";
+let builtWorker: string | undefined;
+
+/** Whether the analysis fits a Worker: in a heap of its size, and in workerd itself. */
+export async function* fitsWorker(
+  bench: Bench,
+  name: string,
+  bundle: Bundle,
+): AsyncIterable<Result> {
+  const { peak } = await sideBySide(bench.runs, {
+    peak: () => analyzeMemory(bench, bundle, ["--max-old-space-size=96"]).heapAndBuffers,
+  });
+  yield {
+    what: `${name}: peak heap and buffers`,
+    measured: "96 MB heap",
+    figure: peak,
+    unit: "MB",
+    target: 110,
+  };
+
+  const figure = await workerSeconds(bench, bundle);
+  yield { what: `${name}: through the Worker`, measured: "wall time, once", figure, unit: "s" };
+}
+
+async function workerSeconds(bench: Bench, bundle: Bundle): Promise<number> {
+  builtWorker ??= buildWorker(join(bench.scratch, "worker"));
+  const worker = await startWorker(builtWorker, { DEADHOP_ADMIN_TOKEN: TOKEN });
+  const headers = { authorization: `Bearer ${TOKEN}`, connection: "close" };
+
+  try {
+    const started = performance.now();
+    const body = readFileSync(bundle.path);
+    let report = await (
+      await fetch(`${worker.url}/v1/bundles`, { method: "POST", headers, body })
+    ).json();
+
+    while (report.status === "queued" || report.status === "running") {
+      await setTimeout(250);
+      report = await (await fetch(`${worker.url}/v1/bundles/${report.id}`, { headers })).json();
+    }
+    if (report.status !== "done") throw new Error(`The Worker answered ${JSON.stringify(report)}`);
+
+    bundle.check(report);
+    return (performance.now() - started) / 1000;
+  } finally {
+    await worker.stop();
+  }
+}

@@ -1,0 +1,5 @@
+import type { BundleShape } from "../generate/bundle.ts";
+
+export const WIDE: BundleShape = { mode: "iptables", nodes: 1, services: 10_000 };
+export const MANY: BundleShape = { mode: "iptables", nodes: 50, services: 1000 };
+export const SMALL: BundleShape = { mode: "ipvs", nodes: 3, services: 20 };
