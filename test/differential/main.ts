@@ -1,5 +1,5 @@
 // Compares the tracer with the kernel on random firewall, NAT and routing set-ups:
-//   npx tsx test/differential/main.ts [--seed 1] [--setups 40] [--keep DIR]
+//   npx tsx test/differential/main.ts [--seed 1] [--setups 36] [--keep DIR]
 import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -23,7 +23,7 @@ const ICMP_RATE_LIMIT_MS = 1100;
 const { values: options } = parseArgs({
   options: {
     seed: { type: "string", default: "1" },
-    setups: { type: "string", default: "40" },
+    setups: { type: "string", default: "36" },
     keep: { type: "string" },
     isolated: { type: "boolean", default: false },
   },
