@@ -1,0 +1,52 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, normalize } from "node:path";
+import { expect, test } from "vitest";
+
+const PURE = ["net", "model", "parse", "intake", "trace", "rules", "analysis", "report"];
+const ORDER = [
+  ...PURE,
+  "collect",
+  "store",
+  "service",
+  "api",
+  "portal",
+  "runtime",
+  "index.ts",
+  "cli",
+  "action",
+];
+const PORTABLE_MODULES = [
+  "node:buffer",
+  "node:crypto",
+  "node:stream",
+  "node:string_decoder",
+  "node:zlib",
+];
+
+const imports = readdirSync("src", { recursive: true, encoding: "utf8" })
+  .filter((file) => /\.tsx?$/.test(file))
+  .flatMap((file) => {
+    const text = readFileSync(join("src", file), "utf8");
+    const specifiers = [...text.matchAll(/(?:from |import\()"([^"]+)"/g)].map((match) => match[1]);
+    return specifiers.map((specifier) => ({ file, specifier }));
+  });
+
+const layerOf = (path) => path.split("/")[0];
+
+test("a folder imports only from those above it", () => {
+  const local = imports.filter(({ specifier }) => specifier.startsWith("."));
+  const upward = local.filter(({ file, specifier }) => {
+    const target = normalize(join(dirname(file), specifier));
+    return ORDER.indexOf(layerOf(target)) > ORDER.indexOf(layerOf(file));
+  });
+  expect(local.length).toBeGreaterThan(0);
+  expect(upward).toEqual([]);
+});
+
+test("the analysis uses only those of Node's modules that Workers have too", () => {
+  const unportable = imports.filter(({ file, specifier }) => {
+    const isPure = PURE.includes(layerOf(file)) && !file.endsWith(".node.ts");
+    return isPure && specifier.startsWith("node:") && !PORTABLE_MODULES.includes(specifier);
+  });
+  expect(unportable).toEqual([]);
+});
