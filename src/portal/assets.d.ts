@@ -1,6 +1,6 @@
 // scripts/build-portal.ts writes assets.js, since a Worker has no files to read. Git ignores it.
 
-export interface Asset {
+interface Asset {
   readonly type: string;
   readonly hash: string;
   readonly base64: string;

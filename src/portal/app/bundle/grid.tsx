@@ -1,6 +1,7 @@
 import type { PathSummary } from "../../../analysis/report.ts";
 import { groupBy, unique } from "../../../model/collections.ts";
 import { printable } from "../../../report/printable.ts";
+import { count } from "../../../rules/shared/words.ts";
 import type { PathClass } from "../../../trace/types.ts";
 import { useParameter, withQuery } from "../core/router.ts";
 import type { Tone } from "../ui/badges.tsx";
@@ -56,7 +57,7 @@ function axesOf({ paths, compact }: Props): { rows: string[]; columns: string[] 
   const shared = Object.values(SHARED_COLUMNS).filter((column) => targets.has(column));
   const nodes = byName([...targets].filter((column) => !shared.includes(column)));
   const rows = byName(paths.map(rowOf));
-  if (!compact || rows.length <= MOST_COMPACT_ROWS) return { rows, columns: [...nodes, ...shared] };
+  if (!compact || rows.length <= MOST_COMPACT_ROWS) return { rows, columns: [...shared, ...nodes] };
 
   const troubled = paths.filter(({ status }) => status === "broken").map(rowOf);
   return { rows: unique([...troubled, ...rows]).slice(0, MOST_COMPACT_ROWS), columns: shared };
@@ -65,6 +66,7 @@ function axesOf({ paths, compact }: Props): { rows: string[]; columns: string[] 
 export function ReachabilityGrid(props: Props): View {
   const { bundle, paths, compact } = props;
   const { rows, columns } = axesOf(props);
+  const hiddenRows = unique(paths.map(rowOf)).length - rows.length;
   const cells = groupBy(paths, (path) => `${rowOf(path)}\n${columnOf(path)}`);
   const selected = `${useParameter("row")}\n${useParameter("column")}`;
   const isCrowded = compact
@@ -74,6 +76,7 @@ export function ReachabilityGrid(props: Props): View {
   return (
     <Scroller label="Reachability grid">
       <table class={`grid ${compact ? "compact" : ""} ${isCrowded ? "crowded" : ""}`}>
+        {hiddenRows > 0 && <caption>and {count(hiddenRows, "more node")}</caption>}
         <thead>
           <tr>
             <th scope="col">from \ to</th>

@@ -74,7 +74,7 @@ export async function change<Answer>(method: string, path: string, body?: object
   return answer;
 }
 
-export interface Transfer {
+interface Transfer {
   readonly signal?: AbortSignal;
   onProgress?(fraction: number): void;
 }

@@ -4,7 +4,7 @@ import { SECTIONS } from "../../sections.ts";
 import { send } from "../core/api.ts";
 import { useAddress } from "../core/router.ts";
 import { may, session } from "../core/session.ts";
-import { Icon } from "../ui/icon.tsx";
+import { Icon, IconButton } from "../ui/icon.tsx";
 import { announce } from "../ui/toast.tsx";
 import type { View } from "../ui/view.ts";
 import { homeSection, ROUTES } from "./routes.tsx";
@@ -62,26 +62,8 @@ export function Sidebar({ user, section }: { user: SessionView; section: string 
           <strong>{user.name}</strong>
           <small>{user.open ? "This machine only" : `${user.scope} scope`}</small>
         </p>
-        <button
-          type="button"
-          class="quiet square"
-          aria-label="Switch theme"
-          title="Switch theme"
-          onClick={switchTheme}
-        >
-          <Icon name="theme" />
-        </button>
-        {!user.open && (
-          <button
-            type="button"
-            class="quiet square"
-            aria-label="Sign out"
-            title="Sign out"
-            onClick={signOut}
-          >
-            <Icon name="leave" />
-          </button>
-        )}
+        <IconButton icon="theme" label="Switch theme" onClick={switchTheme} />
+        {!user.open && <IconButton icon="leave" label="Sign out" onClick={signOut} />}
       </div>
     </header>
   );

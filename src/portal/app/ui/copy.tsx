@@ -1,7 +1,7 @@
 import { useState } from "hono/jsx/dom";
 import { printableLines } from "../../../report/printable.ts";
 import { asError } from "../core/load.ts";
-import { Icon } from "./icon.tsx";
+import { IconButton } from "./icon.tsx";
 import { toast } from "./toast.tsx";
 import type { View } from "./view.ts";
 
@@ -46,9 +46,7 @@ export function CodeBlock({ code, what = "command" }: { code: string; what?: str
   return (
     <div class="code-block">
       <pre>{text}</pre>
-      <button type="button" class="quiet square" aria-label={label} title={label} onClick={copy}>
-        <Icon name={isCopied ? "check" : "copy"} />
-      </button>
+      <IconButton icon={isCopied ? "check" : "copy"} label={label} onClick={copy} />
     </div>
   );
 }

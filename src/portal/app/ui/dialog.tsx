@@ -1,7 +1,7 @@
 import { useEffect, useId, useRef } from "hono/jsx/dom";
 import { Store, useStore } from "../core/store.ts";
 import { Form, type FormProps, type Values } from "./form.tsx";
-import { Icon } from "./icon.tsx";
+import { IconButton } from "./icon.tsx";
 import { toast } from "./toast.tsx";
 import type { Parent, View } from "./view.ts";
 
@@ -45,14 +45,7 @@ export function Dialog({ title, kind, onClose, children }: DialogProps): View {
     >
       <div class="dialog-head">
         <h2 id={id}>{title}</h2>
-        <button
-          type="button"
-          class="quiet square"
-          aria-label="Close"
-          onClick={() => element.current?.close()}
-        >
-          <Icon name="cross" />
-        </button>
+        <IconButton icon="cross" label="Close" onClick={() => element.current?.close()} />
       </div>
       <div class="dialog-body">{children}</div>
     </dialog>

@@ -53,6 +53,11 @@ export function Form({ submit, dangerous, buttons, onSubmit, children }: FormPro
   );
 }
 
+function submitOnCtrlEnter({ key, ctrlKey, metaKey, target }: KeyboardEvent): void {
+  const isAsked = key === "Enter" && (ctrlKey || metaKey);
+  if (isAsked && target instanceof HTMLTextAreaElement) target.form?.requestSubmit();
+}
+
 interface FieldProps {
   readonly label: string;
   readonly name: string;
@@ -74,7 +79,7 @@ export function Field({ label, hint, value, rows, type, suggestions, ...rest }: 
     <div class="field">
       <label for={id}>{label}</label>
       {rows ? (
-        <textarea {...control} rows={rows} />
+        <textarea {...control} rows={rows} onKeyDown={submitOnCtrlEnter} />
       ) : (
         <input
           {...control}

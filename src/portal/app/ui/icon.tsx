@@ -43,3 +43,17 @@ export function Icon({ name }: { name: IconName }): View {
     </svg>
   );
 }
+
+interface IconButtonProps {
+  readonly icon: IconName;
+  readonly label: string;
+  onClick(): void;
+}
+
+export function IconButton({ icon, label, onClick }: IconButtonProps): View {
+  return (
+    <button type="button" class="quiet square" aria-label={label} title={label} onClick={onClick}>
+      <Icon name={icon} />
+    </button>
+  );
+}

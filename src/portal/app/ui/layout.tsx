@@ -49,7 +49,7 @@ export function Card({
   );
 }
 
-export interface Tab {
+interface Tab {
   readonly label: string;
   readonly href: string;
   readonly isCurrent: boolean;

@@ -2,7 +2,7 @@ import { useRef, useState } from "hono/jsx/dom";
 import { uniqueBy } from "../../../model/collections.ts";
 import { count } from "../../../rules/shared/words.ts";
 import { byteSize } from "../core/format.ts";
-import { Icon } from "../ui/icon.tsx";
+import { Icon, IconButton } from "../ui/icon.tsx";
 import { Capped } from "../ui/paged.tsx";
 import { toast } from "../ui/toast.tsx";
 import type { View } from "../ui/view.ts";
@@ -40,14 +40,11 @@ export function DropZone({ files, onChange }: Props): View {
           <Icon name="file" />
           <span class="grow mono">{chosen.path}</span>
           <span class="muted">{byteSize(chosen.file.size)}</span>
-          <button
-            type="button"
-            class="quiet square"
-            aria-label={`Remove ${chosen.path}`}
+          <IconButton
+            icon="cross"
+            label={`Remove ${chosen.path}`}
             onClick={() => onChange(files.filter((other) => other !== chosen))}
-          >
-            <Icon name="cross" />
-          </button>
+          />
         </li>
       ))}
     </ul>
