@@ -7,7 +7,7 @@ const browser = await launchChromium();
 const server = await startNode(process.argv[2] ?? "dist/cli.js");
 
 try {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 880 } });
+  const page = await browser.newPage({ viewport: { width: 1440, height: 874 } });
   await page.goto(server.url);
   await page.getByRole("button", { name: "Analyse the example bundle" }).click();
   await page.getByRole("article").first().waitFor();
