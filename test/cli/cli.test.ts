@@ -4,12 +4,12 @@ import { once } from "node:events";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { describe, expect, it } from "vitest";
+import { describe, expect, inject, it } from "vitest";
 import manifest from "../../package.json";
 import { sampleReport } from "../report/sample.ts";
-import { buildWith, EXAMPLE, folderWith, runNode, standIn, unpackExample } from "./process.ts";
+import { EXAMPLE, folderWith, runNode, standIn, unpackExample } from "./process.ts";
 
-const CLI = join(buildWith("scripts/build.ts"), "cli.js");
+const CLI = join(inject("build"), "cli.js");
 const RULE = "ipvs-node-ip-captured";
 const ADDRESSES =
   "n1$ ip addr\n2: eth0: <BROADCAST,UP> mtu 1500 state UP\n    inet 10.0.0.1/24 scope global eth0\n";

@@ -6,16 +6,14 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { afterAll, onTestFinished } from "vitest";
+import { runBuild } from "./build.ts";
 
 export const EXAMPLE = resolve("examples/node-ip-captured.tar.gz");
 
-/** Runs a build script into a folder of its own, from where node_modules can be found. */
+/** A build for one test file. */
 export function buildWith(script: string) {
-  mkdirSync("node_modules/.cache", { recursive: true });
-  const folder = mkdtempSync(resolve("node_modules/.cache/deadhop-"));
-  afterAll(() => rmSync(folder, { recursive: true, force: true }));
-
-  execFileSync(process.execPath, ["--import", "tsx", script, folder], { stdio: "inherit" });
+  const { folder, remove } = runBuild(script);
+  afterAll(remove);
   return folder;
 }
 

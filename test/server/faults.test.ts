@@ -3,8 +3,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { expect, onTestFinished, test } from "vitest";
-import { buildWith, folderWith } from "../cli/process.ts";
+import { expect, inject, onTestFinished, test } from "vitest";
+import { folderWith } from "../cli/process.ts";
 import { tarOf } from "../intake/support.ts";
 import { capture, captureFiles, faultOf, RULE } from "./support/captures.ts";
 import { clientOf } from "./support/client.ts";
@@ -12,7 +12,7 @@ import { startMinio } from "./support/minio.ts";
 import { MINIO, startNode, testS3 } from "./support/node-server.ts";
 import { openRequest } from "./support/upload-socket.ts";
 
-const cli = join(buildWith("scripts/build.ts"), "cli.js");
+const cli = join(inject("build"), "cli.js");
 
 const KILLS = Number(process.env.DEADHOP_TEST_KILLS ?? 3);
 /** Set by .ci/with-small-disk. */

@@ -1,6 +1,5 @@
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, onTestFinished } from "vitest";
-import { buildWith } from "../cli/process.ts";
+import { afterAll, beforeAll, describe, inject, onTestFinished } from "vitest";
 import { accessTests } from "./suite/access.ts";
 import { curationTests } from "./suite/curation.ts";
 import { inspectionTests } from "./suite/inspection.ts";
@@ -13,7 +12,7 @@ import { startMinio } from "./support/minio.ts";
 import { MINIO, startNode, testS3 } from "./support/node-server.ts";
 import { buildWorker, startWorker } from "./support/worker-server.ts";
 
-const build = buildWith("scripts/build.ts");
+const build = inject("build");
 const cli = join(build, "cli.js");
 const worker = join(build, "worker");
 

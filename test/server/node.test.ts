@@ -1,14 +1,14 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { describe, expect, onTestFinished, test } from "vitest";
-import { buildWith, folderWith, runNode } from "../cli/process.ts";
+import { describe, expect, inject, onTestFinished, test } from "vitest";
+import { folderWith, runNode } from "../cli/process.ts";
 import { archiveOf, capture, captureFiles, faultOf } from "./support/captures.ts";
 import { ADMIN_TOKEN, clientOf } from "./support/client.ts";
 import { startNode } from "./support/node-server.ts";
 import { openRequest } from "./support/upload-socket.ts";
 
-const cli = join(buildWith("scripts/build.ts"), "cli.js");
+const cli = join(inject("build"), "cli.js");
 
 async function start(env = {}) {
   const server = await startNode(cli, env);

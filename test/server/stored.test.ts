@@ -1,15 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, inject, onTestFinished, test } from "vitest";
 import { LATEST_MIGRATION } from "../../src/store/migrations.ts";
-import { buildWith, folderWith } from "../cli/process.ts";
+import { folderWith } from "../cli/process.ts";
 import { capture, faultOf } from "./support/captures.ts";
 import { clientOf } from "./support/client.ts";
 import { startNode } from "./support/node-server.ts";
 import { STORED_FIXTURES, STORED_SETTINGS } from "./support/stored.ts";
 
-const cli = join(buildWith("scripts/build.ts"), "cli.js");
+const cli = join(inject("build"), "cli.js");
 const fixtures = readdirSync(STORED_FIXTURES);
 
 test("the latest migration has a fixture (npx tsx scripts/stored-fixture.ts)", () => {

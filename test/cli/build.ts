@@ -1,0 +1,19 @@
+import { execFileSync } from "node:child_process";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
+
+/** Runs a build script into a folder of its own, from where node_modules can be found. */
+export function runBuild(script: string) {
+  mkdirSync("node_modules/.cache", { recursive: true });
+  const folder = mkdtempSync(resolve("node_modules/.cache/deadhop-"));
+
+  execFileSync(process.execPath, ["--import", "tsx", script, folder], { stdio: "inherit" });
+  return { folder, remove: () => rmSync(folder, { recursive: true, force: true }) };
+}
+
+/** Vitest's global setup: one build for every file, which finds it with `inject("build")`. */
+export function setup(project) {
+  const { folder, remove } = runBuild("scripts/build.ts");
+  project.provide("build", folder);
+  return remove;
+}
