@@ -160,7 +160,7 @@ CREATE INDEX `issues_by_rule` ON `issues` (`rule`,`active_at`);--> statement-bre
 CREATE INDEX `issues_by_signature` ON `issues` (`signature`,`active_at`);--> statement-breakpoint
 CREATE INDEX `issues_like_rule` ON `issues` (`rule`,`precedence`,`cluster_id`);--> statement-breakpoint
 CREATE INDEX `issues_like_signature` ON `issues` (`signature`,`precedence`,`cluster_id`);--> statement-breakpoint
-CREATE INDEX `issues_by_pattern` ON `issues` (`signature`,`cluster_id`,`status`,`last_seen_at`);--> statement-breakpoint
+CREATE INDEX `issues_by_pattern` ON `issues` (`signature`,`last_seen_at`) WHERE status != 'wrong';--> statement-breakpoint
 CREATE INDEX `issues_to_wake` ON `issues` (`ignored_until`) WHERE ignored_until is not null;--> statement-breakpoint
 CREATE INDEX `issues_by_fate` ON `issues` (`fate_bundle_id`) WHERE fate_bundle_id is not null;--> statement-breakpoint
 CREATE TABLE `occurrences` (
@@ -175,6 +175,15 @@ CREATE TABLE `occurrences` (
 );
 --> statement-breakpoint
 CREATE INDEX `occurrences_by_issue` ON `occurrences` (`issue_id`,`captured_at`);--> statement-breakpoint
+CREATE TABLE `patterns` (
+	`signature` text PRIMARY KEY NOT NULL,
+	`clusters` integer NOT NULL,
+	`issues` integer NOT NULL,
+	`unresolved` integer NOT NULL,
+	`resolved` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `patterns_by_reach` ON `patterns` (`clusters`,`signature`);--> statement-breakpoint
 CREATE TABLE `rates` (
 	`key` text PRIMARY KEY NOT NULL,
 	`count` integer NOT NULL,

@@ -1,4 +1,5 @@
 import { and, eq, isNull } from "drizzle-orm";
+import { uncount } from "../store/patterns.ts";
 import { bundles, clusters, events, issues, tokens } from "../store/schema.ts";
 import { unindex } from "../store/search-index.ts";
 import { retryingRaces } from "../store/store.ts";
@@ -102,6 +103,7 @@ export async function deleteCustomer(context: Context, customer: string): Promis
     ...discardBlobsOf(store, theirBundles),
     db.delete(bundles).where(theirBundles),
     unindex(store, eq(issues.customer, customer)),
+    ...uncount(store, eq(issues.customer, customer)),
     db.delete(clusters).where(theirClusters),
     db.update(tokens).set({ revokedAt: Date.now() }).where(theirTokens),
   ]);

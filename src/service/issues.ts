@@ -1,10 +1,10 @@
-import { and, desc, eq, inArray, sql } from "drizzle-orm";
+import { and, eq, getTableColumns, sql } from "drizzle-orm";
 import { findRule } from "../rules/index.ts";
-import { clusters, events, fingerprints, issues } from "../store/schema.ts";
+import { NOT_WRONG } from "../store/patterns.ts";
+import { clusters, events, fingerprints, issues, patterns } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
-import { UNRESOLVED } from "../store/vocabulary.ts";
 import type { Context } from "./context.ts";
-import { newestFirst, type PageRequest, pageOf, readCursor } from "./paging.ts";
+import { newestFirst, type PageRequest, pageOf } from "./paging.ts";
 import { issueView } from "./present.ts";
 import { Problem } from "./problem.ts";
 import { countOtherClusters, ISSUE_COLUMNS, similarIssues } from "./similar.ts";
@@ -74,32 +74,21 @@ export async function listPatterns(
   { db }: Store,
   request: PageRequest,
 ): Promise<Page<PatternView>> {
-  const affected = sql<number>`count(distinct ${issues.clusterId})`;
-  // Looked up once for each signature, so that the counting needs only an index.
-  const anyOne = sql`from issues as one where one.signature = issues.signature limit 1`;
-  const [count, signature] = request.cursor ? readCursor(request.cursor, 2) : [];
+  const paging = newestFirst(request, patterns.clusters, patterns.signature);
+  const latest = sql`from issues where issues.signature = patterns.signature and ${NOT_WRONG}
+    order by last_seen_at desc limit 1`;
 
   const rows = await db
     .select({
-      signature: issues.signature,
-      rule: sql<string | null>`(select rule ${anyOne})`,
-      title: sql<string>`(select title ${anyOne})`,
-      clusters: affected,
-      issues: sql<number>`count(*)`,
-      unresolved: sql<number>`sum(${inArray(issues.status, [...UNRESOLVED])})`,
-      resolved: sql<number>`sum(${eq(issues.status, "resolved")})`,
-      lastSeenAt: sql<number>`max(${issues.lastSeenAt})`,
+      ...getTableColumns(patterns),
+      rule: sql<string | null>`(select rule ${latest})`,
+      title: sql<string>`(select title ${latest})`,
+      lastSeenAt: sql<number>`(select last_seen_at ${latest})`,
     })
-    .from(issues)
-    .where(sql`${issues.status} != 'wrong'`)
-    .groupBy(issues.signature)
-    .having(
-      request.cursor
-        ? sql`(${affected}, ${issues.signature}) < (${count}, ${signature})`
-        : undefined,
-    )
-    .orderBy(desc(affected), desc(issues.signature))
-    .limit(request.limit + 1);
+    .from(patterns)
+    .where(paging.after)
+    .orderBy(...paging.order)
+    .limit(paging.rows);
 
   return pageOf(
     rows,

@@ -1,4 +1,5 @@
 import { and, eq, exists, isNull, notExists, type SQL, sql } from "drizzle-orm";
+import { recount, uncount } from "../store/patterns.ts";
 import {
   bundles,
   type Cluster,
@@ -133,9 +134,12 @@ export class Ledger {
       precedence: precedenceOf(issue),
     }));
     const reworded = changed.filter((issue) => indexedPart(issue) !== this.#indexed.get(issue.id));
+    const clusterIds = new Set([...this.#clusters, ...changed.map((issue) => issue.clusterId)]);
+    const ofClusters = among(issues.clusterId, [...clusterIds]);
 
     await store.atomic([
       ...this.#opening,
+      ...uncount(store, ofClusters),
       ...writeRows(store, issues, changed, [issues.id]),
       ...forIssues(reworded, (which) => reindex(store, which)),
       ...this.#statements,
@@ -147,6 +151,7 @@ export class Ledger {
       ]),
       ...forIssues(changed, (which) => [this.#refreshSeen(which)]),
       ...this.#closing,
+      recount(store, ofClusters),
     ]);
   }
 

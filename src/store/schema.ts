@@ -205,10 +205,23 @@ export const issues = sqliteTable(
     index("issues_by_signature").on(table.signature, table.activeAt),
     index("issues_like_rule").on(table.rule, table.precedence, table.clusterId),
     index("issues_like_signature").on(table.signature, table.precedence, table.clusterId),
-    index("issues_by_pattern").on(table.signature, table.clusterId, table.status, table.lastSeenAt),
+    index("issues_by_pattern").on(table.signature, table.lastSeenAt).where(sql`status != 'wrong'`),
     index("issues_to_wake").on(table.ignoredUntil).where(sql`ignored_until is not null`),
     index("issues_by_fate").on(table.fateBundleId).where(sql`fate_bundle_id is not null`),
   ],
+);
+
+/** Each signature's totals, without wrong diagnoses. */
+export const patterns = sqliteTable(
+  "patterns",
+  {
+    signature: text("signature").primaryKey(),
+    clusters: integer("clusters").notNull(),
+    issues: integer("issues").notNull(),
+    unresolved: integer("unresolved").notNull(),
+    resolved: integer("resolved").notNull(),
+  },
+  (table) => [index("patterns_by_reach").on(table.clusters, table.signature)],
 );
 
 function ownedByIssue() {

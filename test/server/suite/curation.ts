@@ -111,4 +111,31 @@ export function curationTests(shared) {
     expect(await statusOf(pathOf(staying))).toBe(200);
     expect((await shared.api.send("DELETE", path)).status).toBe(404);
   });
+
+  // Last, so that every kind of change has been made on this server.
+  test("the patterns' totals agree with the issues", async () => {
+    const issues = [];
+    for (let cursor = ""; cursor !== null; ) {
+      const page = await shared.api.get(`/v1/issues?limit=200&cursor=${cursor}`);
+      issues.push(...page.items.filter(({ status }) => status !== "wrong"));
+      cursor = page.next;
+    }
+
+    const patterns = await shared.api.items("/v1/patterns");
+    expect(patterns).toHaveLength(new Set(issues.map(({ signature }) => signature)).size);
+    for (const pattern of patterns) {
+      const own = issues.filter(({ signature }) => signature === pattern.signature);
+      const having = (...statuses) => own.filter(({ status }) => statuses.includes(status)).length;
+      expect(pattern).toMatchObject({
+        clusters: new Set(own.map(({ cluster }) => cluster.id)).size,
+        issues: own.length,
+        unresolved: having("open", "regressed"),
+        resolved: having("resolved"),
+        lastSeenAt: own
+          .map(({ lastSeenAt }) => lastSeenAt)
+          .sort()
+          .at(-1),
+      });
+    }
+  });
 }
