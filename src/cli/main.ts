@@ -1,23 +1,25 @@
 #!/usr/bin/env node
-import { CommanderError } from "commander";
-import { EXIT, explain } from "./failure.ts";
-import { createProgram } from "./program.ts";
 
-// A reader such as `head` may leave early. The exit status should still be the report's.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") fail(error);
-});
-process.stderr.on("error", () => {});
+// Compiling the pipeline takes longer than analysing a paste. So the commands that analyse run from
+// a second bundle of run.ts, whose bytecode the build has saved: see scripts/build-precompiled.ts.
 
-function fail(error: unknown): void {
-  process.stderr.write(`deadhop: ${explain(error)}\n`);
-  process.exitCode = EXIT.failed;
-}
+const PRECOMPILED_COMMANDS = ["analyze", "trace", "diff"];
 
-// The process ends by itself, because process.exit would cut output that a pipe has yet to take.
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  if (!(error instanceof CommanderError)) fail(error);
-  else if (error.exitCode !== 0) process.exitCode = EXIT.failed;
+if (PRECOMPILED_COMMANDS.includes(process.argv[2] ?? "")) runPrecompiled();
+else await import("./run.ts");
+
+/** V8 ignores bytecode from another version or other flags, and compiles the source as usual. */
+function runPrecompiled(): void {
+  // An `import` would also load all that these modules otherwise load lazily.
+  const { existsSync, readFileSync } = process.getBuiltinModule("node:fs");
+  const { createRequire } = process.getBuiltinModule("node:module");
+  const { Script } = process.getBuiltinModule("node:vm");
+
+  const filename = `${import.meta.dirname}/precompiled.js`;
+  const bytecode = `${import.meta.dirname}/precompiled.bin`;
+  const script = new Script(readFileSync(filename, "utf8"), {
+    filename,
+    cachedData: existsSync(bytecode) ? readFileSync(bytecode) : undefined,
+  });
+  script.runInThisContext()(createRequire(filename));
 }

@@ -1,0 +1,67 @@
+import { readdir, readFile, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { setFlagsFromString } from "node:v8";
+import { Script } from "node:vm";
+import { build, type Plugin } from "esbuild";
+
+const root = resolve(import.meta.dirname, "..");
+
+/** Every analysis loads these. The other libraries serve one format each, and load on demand. */
+const BUNDLED = ["@streamparser/json", "commander", "js-yaml", "picocolors"];
+
+/** commander loads it, and much of Node's networking with it, for a feature that is not used here. */
+const lazyChildProcess: Plugin = {
+  name: "lazy-child-process",
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^node:child_process$/ }, ({ path }) => ({ path, namespace: "lazy" }));
+    onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
+      contents: `module.exports = new Proxy({}, { get: (_, name) => process.getBuiltinModule("${path}")[name] });`,
+    }));
+  },
+};
+
+/** Writes what src/cli/main.ts runs: the command line as one function of `require`, and its bytecode. */
+export async function buildPrecompiled(outdir: string): Promise<void> {
+  const { dependencies } = JSON.parse(await readFile(join(root, "package.json"), "utf8"));
+  const licences = await Promise.all(BUNDLED.map(licenceOf));
+  const outfile = join(outdir, "precompiled.js");
+
+  await build({
+    absWorkingDir: root,
+    entryPoints: ["src/cli/run.ts"],
+    outfile,
+    bundle: true,
+    format: "cjs",
+    platform: "node",
+    target: "node20",
+    external: [
+      ...Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+      // These commands never run from this bundle.
+      ...["serve", "token", "upload", "collect"].map((name) => `./commands/${name}.ts`),
+    ],
+    minifyWhitespace: true,
+    plugins: [lazyChildProcess],
+    supported: { "dynamic-import": false },
+    banner: { js: "(function (require) {" },
+    footer: { js: `})\n${licences.join("\n")}` },
+    logLevel: "warning",
+  });
+
+  const source = await readFile(outfile, "utf8");
+  await writeFile(join(outdir, "precompiled.bin"), bytecodeOf(source));
+}
+
+/** V8 usually leaves a function uncompiled until it is first called. */
+function bytecodeOf(source: string): Buffer {
+  setFlagsFromString("--no-lazy");
+  const script = new Script(source);
+  setFlagsFromString("--lazy");
+  return script.createCachedData();
+}
+
+async function licenceOf(name: string): Promise<string> {
+  const folder = join(root, "node_modules", name);
+  const file = (await readdir(folder)).find((each) => /^licen[cs]e/i.test(each));
+  if (!file) throw new Error(`${name} has no licence file to ship with its code.`);
+  return `/* ${name}\n\n${await readFile(join(folder, file), "utf8")}*/`;
+}
