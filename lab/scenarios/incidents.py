@@ -1,4 +1,4 @@
-"""The five incidents that the product began from, each beside its cure or its harmless twin."""
+"""Faults first met in public reports, each beside its cure or its harmless twin."""
 
 import json
 
