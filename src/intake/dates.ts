@@ -2,7 +2,7 @@ const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ");
 const MONTH = `(?<month>${MONTHS.join("|")})[a-z]{0,6}\\.?`;
 const DAYS = [
   /\b(?<year>20\d\d)-(?<month>\d\d)-(?<day>\d\d)/,
-  new RegExp(`\\b(?<day>\\d\\d?) ${MONTH},? (?<year>20\\d\\d)\\b`, "i"),
+  new RegExp(`\\b(?<day>\\d\\d?)[ /-]${MONTH},?[ /-](?<year>20\\d\\d)\\b`, "i"),
   new RegExp(`\\b${MONTH} {1,2}(?<day>\\d\\d?)\\b.{0,24}? (?<year>20\\d\\d)\\b`, "i"),
 ];
 const CLOCK = /(\d\d?):(\d\d)(?::(\d\d))?(?: ?([AP]M))?(?: ?([+-])(\d\d):?(\d\d))?/i;

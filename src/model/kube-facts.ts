@@ -81,6 +81,8 @@ export interface Endpoint extends Located {
   /** Shared by the endpoints of one slice. */
   readonly ports: readonly EndpointPort[];
   readonly ready: boolean;
+  /** Taken as ready, from output that does not tell. */
+  readonly mayBeUnready?: boolean;
   readonly serving?: boolean;
   readonly terminating?: boolean;
   readonly node?: string;

@@ -1,6 +1,9 @@
 /** Absence is evidence only in a `complete` source. */
 export type Completeness = "complete" | "filtered" | "truncated";
 
+/** What someone did to the cluster between two pieces of output. */
+export type Change = "pods" | "proxy-settings" | "other";
+
 /** A run of lines in one format from one machine: a whole file, or one command's output in a paste. */
 export interface Source {
   /** Relative to what was given. A member of an inner archive is ARCHIVE/MEMBER. */
@@ -28,6 +31,10 @@ export interface Source {
   readonly author?: string;
   /** Its place in a thread, counting posts from 0. Absent for a file that is one source. */
   readonly post?: number;
+  /** Its writer introduced it as being from another cluster than the thread's. */
+  readonly isAside?: boolean;
+  /** The changes that its paste had told of by then, in order. */
+  readonly changes?: readonly Change[];
   /** A diff is read twice: once with its minus lines and once with its plus lines. */
   readonly diffSide?: "before" | "after";
   /** Milliseconds since the epoch, where content, archive or uploader tells it. */
@@ -76,4 +83,11 @@ export function capturedApart(a: Located, b: Located): boolean {
 
   const byPosts = a.source.path === b.source.path && a.source.post !== b.source.post;
   return Math.abs(first - second) > (byPosts ? ONE_EXCHANGE_MS : ONE_MOMENT_MS);
+}
+
+/** What a paste says was done between two of its sources. */
+export function changesBetween(a: Source, b: Source): readonly Change[] {
+  if (a.path !== b.path) return [];
+  const [first, second] = a.line <= b.line ? [a, b] : [b, a];
+  return second.changes?.slice(first.changes?.length ?? 0) ?? [];
 }

@@ -137,3 +137,10 @@ export const API_SERVICE = { "10.96.0.1:443": ["10.5.0.1:6443"] };
 export const TWO_NODES = nodes(["oak 10.5.0.1", "elm 10.5.0.2"]);
 export const WEB = services("web ClusterIP 10.96.7.7 <none> 80/TCP");
 export const IPVS = proxyConfig("mode: ipvs");
+
+/** As `pods`, without the labels. Each row is NAME ADDRESS NODE. */
+export function unlabelledPods(rows, options = "") {
+  const lines = rows.map((row) => row.replace(" ", " 1/1 Running 0 9d "));
+  const heading = "NAME READY STATUS RESTARTS AGE IP NODE";
+  return run("desk", `kubectl -n shop get pods -o wide${options}`, table([heading, ...lines]));
+}

@@ -1,6 +1,7 @@
+import { changeToldIn } from "./changes.ts";
 import { Diff, startsDiff } from "./diff.ts";
 import { type FenceKind, fenceOf } from "./fences.ts";
-import { headingOf, hostLabel, undecorated } from "./headings.ts";
+import { type Heading, headingOf, hostLabel, undecorated } from "./headings.ts";
 import { Line } from "./line.ts";
 import { endsBlock, Lookahead } from "./lookahead.ts";
 import { PodLogs } from "./pod-logs.ts";
@@ -185,7 +186,7 @@ export class Cutter {
     this.hasSentences ||= isWritten;
 
     this.#endBlock();
-    if (heading) scene.follow(heading);
+    if (heading) this.#followStory(text, heading, isWritten);
     else this.#stage.notice(number, "A line in no known format is read only for error messages");
     this.#stage.prose(text, number, scene.seatOfBlock());
 
@@ -193,6 +194,14 @@ export class Cutter {
     const isStillExpected = isLabel || (above?.isGuess && (isFenced || HTML_WRAPPING.test(text)));
     if (heading?.command) this.#expect(invocationsOf(heading.command), number);
     else if (above && isStillExpected) this.#expect(above.invocations.map(withoutHost), number);
+  }
+
+  #followStory(text: string, heading: Heading, isWritten: boolean): void {
+    const { scene } = this.#stage;
+    scene.noteChange(changeToldIn(text));
+    const mayTurn = isWritten || text.trimEnd().endsWith(":");
+    if (mayTurn && scene.turnsToCluster(text)) this.#stage.endProse();
+    scene.follow(heading);
   }
 
   #expect(invocations: readonly Invocation[], line: number): void {

@@ -1,9 +1,12 @@
 import { type StatedTime, timeIn } from "../dates.ts";
+import { bylineAuthor } from "./bylines.ts";
 import { wordSet } from "./words.ts";
 
 export interface PostHeader {
   readonly author?: string;
   readonly written?: StatedTime;
+  /** Which of a mail's lines it is. */
+  readonly mail?: "sender" | "date" | "attribution";
 }
 
 const NAME = String.raw`@?(?<author>[\p{L}\d][\p{L}\d_.'-]{0,38}(?: \p{Lu}[\p{L}.'-]{0,30}){0,2})`;
@@ -14,9 +17,13 @@ const DATED = [
   // --- Ana Ruiz, 14 Aug 2020 10:12 ---
   String.raw`^[-=]{2,20} ?${NAME}${ROLE}(?:,| on| at| -| \|) .{6,60}$`,
   String.raw`^${NAME}${ROLE}(?: on| ·| —| -|,) (?:\w{3,9},? )?[\w-]{1,10} [\w ,:+-]{4,30}$`,
-  `^On .{6,60}, ${NAME}.{0,80} wrote:$`,
-  `^(?:Date|Sent|Posted): .{6,60}$`,
 ].map((source) => new RegExp(source, "u"));
+
+const MAIL_LINES = [
+  ["sender", new RegExp(`^From: "?${NAME}.{0,80}(?:@| at )`, "u")],
+  ["date", /^(?:Date|Sent|Posted): .{0,30}20\d\d/],
+  ["attribution", new RegExp(`^On .{0,30}20\\d\\d.{0,30}, ${NAME}.{0,80} wrote:$`, "u")],
+] as const;
 
 const SAID = new RegExp(
   `^${NAME}${ROLE} (?:commented|replied|opened(?: this issue)?|wrote|answered|asked|added a comment)(?::?$| (?:on |at |- |· |\\d|[A-Z][a-z]{2} |last |yesterday).{0,50}$)`,
@@ -41,7 +48,17 @@ export function postHeaderOf(line: string, previous: string): PostHeader | undef
   if (bracketed) return SECTIONS.has(bracketed.toLowerCase()) ? undefined : { author: bracketed };
 
   const written = /20\d\d/.test(text) ? timeIn(text) : undefined;
-  if (!written) return undefined;
+  for (const [mail, pattern] of MAIL_LINES) {
+    const match = pattern.exec(text);
+    if (match) return { author: match.groups?.author, written, mail };
+  }
+
+  const header = written && datedHeader(text, previous, written);
+  const author = header ? undefined : bylineAuthor(line);
+  return author ? { author, written } : header;
+}
+
+function datedHeader(text: string, previous: string, written: StatedTime): PostHeader | undefined {
   // Discussions put the name on a line of its own, and the date below it.
   if (/^on \w{3,9} \d\d?, \d{4}$/.test(text)) return { author: previous.trim(), written };
   const dated = DATED.map((pattern) => pattern.exec(text)).find(Boolean);

@@ -1,7 +1,8 @@
-import type { Source } from "../../model/source.ts";
+import type { Change, Source } from "../../model/source.ts";
 import { detach } from "../../parse/format.ts";
 import { DAY } from "../dates.ts";
 import type { Origin } from "../recorder.ts";
+import { introducesOtherCluster, speaksOfOwnCluster } from "./asides.ts";
 import type { Heading } from "./headings.ts";
 import { isHostLike, isPodLike } from "./host-names.ts";
 import type { PostHeader } from "./posts.ts";
@@ -13,6 +14,7 @@ import { kubectlOperands } from "./wrappers.ts";
 export type Seat = Pick<Origin, "host" | "machine" | "pod" | "inPod">;
 
 const MOST_NAMES = 1000;
+const MOST_CHANGES = 200;
 const RUNS_ANYWHERE = new Set(["kubectl", "helm", "ansible", "date", "echo", "curl", "calicoctl"]);
 
 /** Follows who is writing, when, and on which machine, as a paste goes by. */
@@ -23,6 +25,12 @@ export class Scene {
   #post: number | undefined;
   #author: string | undefined;
   #time: number | undefined;
+  #changes: readonly Change[] | undefined;
+  #isMail = false;
+  readonly #authors = new Set<string>();
+  #isNewcomer = false;
+  /** For how long output is from another cluster. */
+  #aside: "block" | "post" | undefined;
   /** This post's sources that have only the post's own date. */
   #vaguelyDated: Source[] | undefined = [];
   /** Where output is from that has no prompt, or one without a name. */
@@ -52,15 +60,38 @@ export class Scene {
     this.#post ??= 0;
   }
 
-  beginPost({ author, written }: PostHeader): void {
+  noteChange(change: Change | undefined): void {
+    const earlier = this.#changes ?? [];
+    if (change && earlier.length < MOST_CHANGES) this.#changes = [...earlier, change];
+  }
+
+  beginPost({ author, written, mail }: PostHeader): void {
+    const isSameMail = this.#isMail && mail === "date";
+    this.#isMail ||= mail === "sender";
     this.#post = (this.#post ?? -1) + 1;
-    this.#author = author && detach(author);
+    if (!isSameMail) this.#beginAuthor(author && detach(author));
+    this.#aside = undefined;
     const isSameDay = written && Math.floor((this.#time ?? 0) / DAY) * DAY === written.time;
     if (written?.hasClock || !isSameDay) this.#time = written?.time;
     this.#vaguelyDated = [];
     this.#onlyNamed = undefined;
     this.#visit = undefined;
     this.#moveTo(this.anonymous());
+  }
+
+  #beginAuthor(author: string | undefined): void {
+    this.#author = author;
+    this.#isNewcomer = author !== undefined && this.#authors.size > 0 && !this.#authors.has(author);
+    if (author && this.#authors.size < MOST_NAMES) this.#authors.add(author);
+  }
+
+  /** Follows which cluster a line of prose leaves its writer at. True when that is another one. */
+  turnsToCluster(line: string): boolean {
+    const wasAside = this.#aside !== undefined;
+    if (this.#aside === "post" || (this.#isNewcomer && speaksOfOwnCluster(line)))
+      this.#aside = "post";
+    else this.#aside = introducesOtherCluster(line) ? "block" : undefined;
+    return wasAside !== (this.#aside !== undefined);
   }
 
   /** `date` was run. Its answer is better than the post's date for what came before it too. */
@@ -78,7 +109,15 @@ export class Scene {
 
   origin(seat: Seat, line: number): Origin {
     const when = { post: this.#post, author: this.#author, capturedAt: this.#time };
-    return { path: this.path, line, completeness: "complete", ...seat, ...when };
+    const told = { changes: this.#changes, isAside: this.#aside && true };
+    return {
+      path: this.path,
+      line,
+      completeness: "complete",
+      ...seat,
+      ...when,
+      ...(this.#post === undefined ? {} : told),
+    };
   }
 
   follow({ host, changesMachine, isInsidePod }: Heading): void {

@@ -1,5 +1,6 @@
 import { formatStarting, formatsPrintedBy } from "../detect.ts";
 import type { OpenSource } from "../recorder.ts";
+import { changeMadeBy } from "./changes.ts";
 import type { Expectation } from "./expectation.ts";
 import type { Line } from "./line.ts";
 import { hostPrefix, Loop, type Marker, toolMarker } from "./markers.ts";
@@ -58,6 +59,8 @@ export class Session {
     const invocations = invocationsOf(commandLine);
     const seat = prompt ? scene.seatOfPrompt(prompt, invocations) : scene.seatOfBlock();
     const line = lines[0]?.number ?? 0;
+
+    for (const invocation of invocations) scene.noteChange(changeMadeBy(invocation));
 
     const heredoc = heredocOf(commandLine);
     if (heredoc) {

@@ -85,7 +85,7 @@ export class ClusterStore extends Store implements Snapshot {
     const others = shown.filter((list) => list.slice === undefined);
 
     const fromSlices = joinLists(uniqueBy(slices.sort(wholeFirst), (list) => list.slice));
-    if (fromSlices?.whole) return fromSlices;
+    if (fromSlices?.whole && !fromSlices.endpoints[0]?.mayBeUnready) return fromSlices;
     const fromOther = joinLists(others.sort(wholeFirst).slice(0, 1));
     return fromOther?.whole ? fromOther : (fromSlices ?? fromOther);
   }

@@ -18,7 +18,8 @@ export function splitClusters(readings: readonly Reading[]): Reading[][] {
 
   const clusters: Cluster[] = [];
   for (const passage of passages) {
-    const home = findHome(clusters, extend(newCluster(), passage));
+    const find = passage[0]?.source.isAside ? findHomeOfAside : findHome;
+    const home = find(clusters, extend(newCluster(), passage));
     if (home) extend(home, passage);
     else clusters.push(extend(newCluster(), passage));
   }
@@ -34,8 +35,9 @@ function cutPassages(readings: readonly Reading[]): Reading[][] {
   let post = 0;
   for (const reading of readings) {
     const listed = rosterOf(reading);
-    const isNewPost = (reading.source.post ?? 0) !== post;
     const current = passages.at(-1);
+    const turns = reading.source.isAside !== current?.[0]?.source.isAside;
+    const isNewPost = (reading.source.post ?? 0) !== post || turns;
     if (current && !isNewPost && !otherNodes(roster, listed)) {
       current.push(reading);
     } else {
@@ -79,6 +81,11 @@ function findHome(clusters: readonly Cluster[], passage: Cluster): Cluster | und
     if (likeness > bestLikeness) [best, bestLikeness] = [cluster, likeness];
   }
   return best ?? possible.find((cluster) => !cluster.traits.differs(passage.traits));
+}
+
+/** Said to be from elsewhere, it joins only what plainly is the same writer's same cluster. */
+function findHomeOfAside(clusters: readonly Cluster[], passage: Cluster): Cluster | undefined {
+  return clusters.find(({ traits }) => traits.isPlainlySame(passage.traits));
 }
 
 function newCluster(): Cluster {

@@ -18,8 +18,12 @@ const MERGES: { [Kind in FactKind]?: Merge<FactOf<Kind>> } = {
   neighbour: (entries) => combineBy(entries, ({ device, ip }) => `${device} ${ip}`),
   "fdb-entry": (entries) => fromOneSourceEach(entries, ({ device, mac }) => `${device} ${mac}`),
   "virtual-server": (servers) => {
+    // What a paste shows again after a change is what later endpoints can be compared with.
+    const changes = ({ source }: Fact) => source.changes?.length ?? 0;
     const fullestFirst = servers.toSorted((a, b) => {
-      return Number(b.whole) - Number(a.whole) || Number(!a.scheduler) - Number(!b.scheduler);
+      const fuller =
+        Number(b.whole) - Number(a.whole) || Number(!a.scheduler) - Number(!b.scheduler);
+      return fuller || changes(b) - changes(a);
     });
     return uniqueBy(
       fullestFirst,

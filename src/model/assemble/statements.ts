@@ -45,6 +45,11 @@ export function statementsOf(fact: Fact): Statement[] {
       return serviceStatements(fact);
     case "endpoints":
       return [endpointsStatement(fact)];
+    case "advertisement": {
+      const of = fact.protocol === "bgp" ? "bgp-advertisements" : "l2-advertisements";
+      const subject = `${fact.protocol} advertisement ${fact.name}`;
+      return [{ at: fact, subject, listedIn: { of, scope: { namespace: fact.namespace } } }];
+    }
     case "config":
       return configStatements(fact);
     case "balancer":

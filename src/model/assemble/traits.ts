@@ -17,6 +17,7 @@ import { isKernelState } from "./kinds.ts";
 /** Settings whose value is a machine's address, or the address in front of the apiservers. */
 const SITE_SETTINGS = [
   "node-ip",
+  "machine-addresses",
   "node-external-ip",
   "advertise-address",
   "apiserver-advertise-address",
@@ -55,11 +56,24 @@ export class Traits {
   likeness(other: Traits): number {
     // Many clusters have a node1, so a name counts for nothing against different networks.
     const elsewhere = disjoint(this.sites, other.sites) && disjoint(this.authors, other.authors);
+    // Strangers' home networks have the same addresses, but one cluster has one Service range.
+    if (
+      disjoint(this.serviceNetworks, other.serviceNetworks) &&
+      disjoint(this.authors, other.authors)
+    )
+      return 0;
     return (
       (intersects(this.addresses, other.addresses) ? 4 : 0) +
       (intersects(this.names, other.names) && !elsewhere ? 2 : 0) +
       (intersects(this.authors, other.authors) && !this.#contradicts(other) ? 1 : 0)
     );
+  }
+
+  isPlainlySame(other: Traits): boolean {
+    const sameMachine =
+      intersects(this.nameStems, other.nameStems) && intersects(this.names, other.names);
+    const isShared = sameMachine || intersects(this.addresses, other.addresses);
+    return isShared && !disjoint(this.authors, other.authors) && !this.#contradicts(other);
   }
 
   /** Whether something speaks against their being one cluster, when nothing speaks for it. */

@@ -1,0 +1,20 @@
+const OTHER_CLUSTER = [
+  /\b(?:other|another|second|different|unrelated) (?:[\w-]{1,20} ){0,2}cluster\b/i,
+  /\b(?:comparison|contrast)\b.{0,60}\b(?:cluster|staging|homelab)\b/i,
+  /\b(?:cluster|staging|homelab)\b.{0,60}\b(?:comparison|contrast)\b/i,
+];
+const NOT_THAT_ONE = /\b(?:unlike|than|but (?:on )?(?:this|here))\b/i;
+const OWN_CLUSTER =
+  /\b(?:on (?:mine|ours)|at home|(?:my|our) (?:own|home ?lab)|on (?:my|a) (?:[\w-]{1,20} ){0,2}cluster)\b/i;
+
+/** Whether a line introduces output from another cluster than the one that its writer spoke of. */
+export function introducesOtherCluster(line: string): boolean {
+  const sentence = line.slice(-200).trimEnd().split(". ").at(-1) ?? "";
+  if (!/:[*_]{0,2}$/.test(sentence) || NOT_THAT_ONE.test(sentence)) return false;
+  return OTHER_CLUSTER.some((pattern) => pattern.test(sentence));
+}
+
+/** From someone who has just joined a thread, this means a cluster of their own. */
+export function speaksOfOwnCluster(line: string): boolean {
+  return OWN_CLUSTER.test(line.slice(0, 1000));
+}
