@@ -1,4 +1,5 @@
-import type { Action, Chain, FirewallTable } from "./firewall.ts";
+import { type IpPort, parseIpPort } from "../net/port.ts";
+import type { Action, Chain, FirewallRule, FirewallTable } from "./firewall.ts";
 import { serviceNamedIn } from "./programmed-backends.ts";
 import { frontendOfRule, mapEntries } from "./programmed-entries.ts";
 import type { LooseBackend, Mechanism, Refusal } from "./programmed-types.ts";
@@ -15,11 +16,29 @@ export function mechanismOf(table: FirewallTable): Mechanism {
 
 export function refusalsOf(table: FirewallTable): Refusal[] {
   if (table.backend === "nftables") return refusingElements(table);
+  if (table.name === "nat") return markedForDropping(table);
   if (table.name !== "filter") return [];
   const chains = table.whole
     ? REFUSING_CHAINS.flatMap((name) => table.chain(name) ?? [])
     : [...table.chains()];
   return chains.flatMap((chain) => refusingRules(table, chain));
+}
+
+/** Before 1.24, a Local policy's chain without endpoints marked its packets to be dropped later. */
+function markedForDropping(table: FirewallTable): Refusal[] {
+  if (table.whole && !table.chain("KUBE-MARK-DROP")) return [];
+  const found: Refusal[] = [];
+  for (const chain of table.chains()) {
+    if (!/^KUBE-(?:XLB|SVL)-/.test(chain.name)) continue;
+    const index = chain.rules.findIndex(({ comment }) => comment?.endsWith("no local endpoints"));
+    if (index < 0) continue;
+
+    const { source, line } = chain.locate(index);
+    const service = serviceNamedIn(chain.rules[index]?.comment);
+    const reason = "no-local-endpoints";
+    found.push({ source, line, mechanism: "iptables", verdict: "drop", reason, service });
+  }
+  return found;
 }
 
 /** kube-proxy rejects when a Service has no endpoints, and drops when it has none on this node. */
@@ -66,12 +85,27 @@ export function looseBackendsOf(table: FirewallTable): LooseBackend[] {
   const mechanism = mechanismOf(table);
   return [...table.chains()].flatMap((chain) => {
     return chain.rules.flatMap((rule, index): LooseBackend[] => {
-      const last = rule.actions.at(-1);
       const service = serviceNamedIn(rule.comment) ?? serviceNamedIn(chain.name);
-      const { ip, port } = last?.type === "dnat" ? last.to : {};
-      if (!service || ip === undefined || port === undefined) return [];
+      if (!service) return [];
       const { source, line } = chain.locate(index);
-      return [{ source, line, mechanism, service, ip, port }];
+      return targetsOf(table, rule).map((to) => ({ source, line, mechanism, service, ...to }));
     });
+  });
+}
+
+/** A rule's own DNAT, or else what its labels say of the endpoint chains that were not pasted. */
+function targetsOf(table: FirewallTable, { actions, comment }: FirewallRule): IpPort[] {
+  const last = actions.at(-1);
+  if (last?.type === "dnat") {
+    const { ip, port } = last.to;
+    return ip === undefined || port === undefined ? [] : [{ ip, port }];
+  }
+
+  const map = last?.type === "map" && typeof last.map !== "string" ? last.map : undefined;
+  const jumps = map ? [...map.elements()].map(({ action }) => action) : [last];
+  return jumps.flatMap((jump) => {
+    if (!jump || !("chain" in jump) || table.chain(jump.chain)?.rules.length) return [];
+    const inName = jump.chain.split("__")[1]?.replace("/", ":");
+    return parseIpPort(inName ?? comment?.split(" -> ")[1] ?? "") ?? [];
   });
 }

@@ -50,7 +50,7 @@ export interface ProgrammedService extends Located, Backends {
 /** A rule or map element with which kube-proxy turns away a frontend that has no endpoints. */
 export interface Refusal extends Located {
   readonly mechanism: Mechanism;
-  /** Undefined when the address was masked. */
+  /** Undefined when the address was masked, or is named by another rule. */
   readonly frontend?: Frontend;
   readonly verdict: "reject" | "drop";
   readonly reason: "no-endpoints" | "no-local-endpoints";

@@ -99,7 +99,9 @@ class HostProgram implements Programmed {
   private mayHold(frontend: Frontend, mechanism: Mechanism): boolean {
     if (this.at(frontend).some((service) => service.mechanism === mechanism)) return true;
     return this.refusals().some((refusal) => {
-      const mayMatch = !refusal.frontend || sameFrontend(refusal.frontend, frontend);
+      const mayMatch = refusal.frontend
+        ? sameFrontend(refusal.frontend, frontend)
+        : refusal.reason === "no-endpoints";
       return refusal.mechanism === mechanism && mayMatch;
     });
   }

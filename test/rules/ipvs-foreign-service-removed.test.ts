@@ -1,5 +1,13 @@
 import { ruleTable } from "../support/rule-table.ts";
-import { API_SERVICE, IPVS, ipvsadm, proxyConfig, run, TWO_NODES } from "./proxy-pastes.ts";
+import {
+  API_SERVICE,
+  IPVS,
+  ipvsadm,
+  proxyConfig,
+  proxyLog,
+  run,
+  TWO_NODES,
+} from "./proxy-pastes.ts";
 
 const keepalived = (host) =>
   run(
@@ -15,6 +23,31 @@ const restart = 'time="2024-03-10T08:01:30Z" level=info msg="Starting IPVS LoadB
 
 ruleTable("ipvs-foreign-service-removed", {
   fires: [
+    {
+      name: "kube-proxy deletes one server at every sync",
+      input: proxyLog(
+        ...["00:01", "00:31"].map(
+          (time) => `${time} "Delete service" virtualServer="10.5.0.100:6443/TCP"`,
+        ),
+      ),
+      mentions: ["10.5.0.100:6443"],
+    },
+    {
+      name: "a direct-routing server is there, and then gone",
+      input:
+        ipvsadm("oak", { "10.5.0.100:80": ["10.5.0.9:80"], ...API_SERVICE }).replace(
+          "Masq",
+          "Route",
+        ) + ipvsadm("oak", API_SERVICE),
+      mentions: ["10.5.0.100:80"],
+    },
+    {
+      name: "kube-vip's manifest was made with --enableLoadBalancer",
+      input:
+        run("oak", "kube-vip manifest pod --address 10.5.0.100 --enableLoadBalancer", "") + IPVS,
+      mentions: ["10.5.0.100:6443"],
+    },
+
     {
       name: "keepalived's server is not in the kernel",
       input: keepalived("oak") + ipvsadm("oak", API_SERVICE),
@@ -49,6 +82,21 @@ ruleTable("ipvs-foreign-service-removed", {
     },
   ],
   quiet: [
+    {
+      name: "a deleted Service's TCP and UDP servers go together",
+      input: proxyLog(
+        ...["TCP", "UDP"].map(
+          (kind) => `00:01 "Delete service" virtualServer="10.96.7.7:53/${kind}"`,
+        ),
+      ),
+    },
+    {
+      name: "a masquerading server is there, and then gone",
+      input:
+        ipvsadm("oak", { "10.96.7.7:80": ["10.244.1.5:80"], ...API_SERVICE }) +
+        ipvsadm("oak", API_SERVICE),
+    },
+
     {
       name: "the exclusion covers it",
       input:

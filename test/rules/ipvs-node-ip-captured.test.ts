@@ -23,6 +23,41 @@ curl -sfL https://get.k3s.io | sh -s - agent --server https://10.5.0.1:6443 --no
 ruleTable("ipvs-node-ip-captured", {
   fires: [
     {
+      name: "KubeKey's inventory has the address, and IPVS is its default",
+      input:
+        run(
+          "desk",
+          "cat config-sample.yaml",
+          `apiVersion: kubekey.kubesphere.io/v1alpha2
+kind: Cluster
+spec:
+  hosts:
+  - {name: oak, address: 10.5.0.1}
+  - {name: elm, address: 10.5.0.2}`,
+        ) + services("web LoadBalancer 10.96.7.7 10.5.0.1 80:30080/TCP"),
+      mentions: ["the node address 10.5.0.1"],
+    },
+    {
+      name: "a kubeconfig names the bound address",
+      input:
+        addresses("elm", "eth0 10.5.0.2/24", "kube-ipvs0 10.5.0.100/32") +
+        run(
+          "elm",
+          "grep server /etc/kubernetes/kubelet.conf",
+          "    server: https://10.5.0.100:6443",
+        ),
+      nodes: ["elm"],
+      mentions: ["10.5.0.100"],
+    },
+    {
+      name: "kube-vip's control-plane address is bound",
+      input:
+        run("oak", "kube-vip manifest pod --address 10.5.0.100 --controlplane", "") +
+        addresses("elm", "eth0 10.5.0.2/24", "kube-ipvs0 10.5.0.100/32"),
+      mentions: ["10.5.0.100"],
+    },
+
+    {
       name: "a peer's address is on kube-ipvs0",
       input: TWO_NODES + addresses("elm", "eth0 10.5.0.2/24", "kube-ipvs0 10.5.0.1/32"),
       nodes: ["elm"],

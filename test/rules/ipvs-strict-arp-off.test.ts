@@ -30,6 +30,21 @@ Unicast reply from 10.5.0.50 [52:54:00:00:00:02]  0.8ms`,
 ruleTable("ipvs-strict-arp-off", {
   fires: [
     {
+      name: "Kubespray's variables alone show it",
+      input: "kube_proxy_strict_arp: false\nmetallb_enabled: true\nmetallb_protocol: layer2\n",
+    },
+    {
+      name: "the speaker's JSON log names the protocol",
+      input:
+        IPVS +
+        run(
+          "desk",
+          "kubectl -n metallb-system logs speaker-x7k2p",
+          '{"level":"info","msg":"service has IP, announcing","protocol":"layer2"}',
+        ),
+    },
+
+    {
       name: "the setting is absent",
       input: pool("layer2") + IPVS,
       confidence: "likely",

@@ -1,5 +1,14 @@
 import { ruleTable } from "../support/rule-table.ts";
-import { API_SERVICE, ipvsadm, nodes, pods, run, TWO_NODES, webService } from "./proxy-pastes.ts";
+import {
+  API_SERVICE,
+  ipvsadm,
+  nodes,
+  pods,
+  run,
+  TWO_NODES,
+  unlabelledPods,
+  webService,
+} from "./proxy-pastes.ts";
 
 const local = webService({ externalTrafficPolicy: "Local" }, [{ ip: "10.5.0.50" }]);
 const onOak = "web-1 10.244.1.5 oak app=web";
@@ -11,6 +20,36 @@ const drop = run(
 
 ruleTable("local-policy-no-endpoint", {
   fires: [
+    {
+      name: "the pods were listed by the Service's selector",
+      input:
+        TWO_NODES +
+        webService({ internalTrafficPolicy: "Local" }) +
+        unlabelledPods(["front-0 10.244.1.9 oak"], " -l app=web"),
+      nodes: ["elm"],
+      confidence: "likely",
+    },
+    {
+      name: "an old release marks the packets for dropping",
+      input: run(
+        "elm",
+        "iptables-save | grep XLB",
+        '-A KUBE-XLB-GKN7Y2BSGW4NJTYL -m comment --comment "shop/web:http has no local endpoints" -j KUBE-MARK-DROP',
+      ),
+      nodes: ["elm"],
+      mentions: ["shop/web"],
+    },
+    {
+      name: "another node's health-check port counts no endpoint",
+      input: run(
+        "oak",
+        "curl http://elm:31990/healthz",
+        '{\n\t"service": {\n\t\t"namespace": "shop",\n\t\t"name": "web"\n\t},\n\t"localEndpoints": 0\n}',
+      ),
+      nodes: ["elm"],
+      mentions: ["shop/web"],
+    },
+
     {
       name: "the only pod is on the other node",
       input: TWO_NODES + local + pods(onOak),

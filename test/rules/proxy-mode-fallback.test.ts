@@ -26,6 +26,11 @@ ruleTable("proxy-mode-fallback", {
   ],
   quiet: [
     {
+      name: "the mode was asked for before the setting was edited",
+      input: `${runningMode("oak", "iptables")}\nThen I edited the ConfigMap and rebooted.\n\n${IPVS}`,
+    },
+
+    {
       name: "a later start succeeded",
       input: proxyLog(complaint, using("iptables"), using("ipvs")),
     },

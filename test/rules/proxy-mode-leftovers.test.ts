@@ -1,10 +1,16 @@
 import { ruleTable } from "../support/rule-table.ts";
-import { API_SERVICE, ipvsadm, natTable, runningMode } from "./proxy-pastes.ts";
+import { API_SERVICE, ipvsadm, natTable, proxyLog, runningMode } from "./proxy-pastes.ts";
 
 const nat = natTable("elm", "10.244.1.5:8080");
 
 ruleTable("proxy-mode-leftovers", {
   fires: [
+    {
+      name: "the mode was changed, and another node's log shows the new one",
+      input: `We switched to ipvs on Monday.\n\n${proxyLog('00:01 "Using ipvs Proxier"')}${natTable("oak", "10.244.1.5:8080")}`,
+      nodes: ["oak"],
+    },
+
     {
       name: "iptables chains under IPVS",
       input: runningMode("elm", "ipvs") + nat,

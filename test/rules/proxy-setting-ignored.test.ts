@@ -16,6 +16,36 @@ const started = (flags) =>
 ruleTable("proxy-setting-ignored", {
   fires: [
     {
+      name: "systemctl status shows the flags",
+      input: run(
+        "oak",
+        "systemctl status kube-proxy",
+        "   CGroup: /system.slice/kube-proxy.service\n           └─911 /usr/bin/kube-proxy --config=/etc/proxy.yml --proxy-mode=ipvs",
+      ),
+      mentions: ["--proxy-mode=ipvs"],
+    },
+    {
+      name: "the DaemonSet is described",
+      input: run(
+        "desk",
+        "kubectl -n kube-system describe ds kube-proxy",
+        `Name:           kube-proxy
+Selector:       k8s-app=kube-proxy
+Desired Number of Nodes Scheduled: 3
+Number of Nodes Scheduled with Up-to-date Pods: 3
+Pod Template:
+  Containers:
+   kube-proxy:
+    Image:      registry.k8s.io/kube-proxy:v1.27.3
+    Command:
+      /usr/local/bin/kube-proxy
+      --config=/var/lib/kube-proxy/config.conf
+      --proxy-mode=ipvs`,
+      ),
+      mentions: ["--proxy-mode=ipvs"],
+    },
+
+    {
       name: "kubeadm has no such field",
       input: stray,
       mentions: ["kubeProxyArgs", "proxy-mode=ipvs"],

@@ -1,5 +1,14 @@
 import { ruleTable } from "../support/rule-table.ts";
-import { endpoints, ipvsadm, natTable, run, services, WEB, webService } from "./proxy-pastes.ts";
+import {
+  endpoints,
+  ipvsadm,
+  natTable,
+  run,
+  services,
+  unlabelledPods,
+  WEB,
+  webService,
+} from "./proxy-pastes.ts";
 
 const current = WEB + endpoints("web", "10.244.1.5:8080,10.244.2.5:8080");
 const kernel = (...backends) => ipvsadm("elm", { "10.96.7.7:80": backends });
@@ -7,6 +16,76 @@ const at = (date) => run("elm", "date -u", date);
 
 ruleTable("proxy-stale-backends", {
   fires: [
+    {
+      name: "only the pods were shown, without labels",
+      input:
+        WEB +
+        unlabelledPods(["web-7d9c8b6f5d-q2wrt 10.244.1.9 oak"]) +
+        ipvsadm("elm", { "10.96.7.7:80": ["10.244.1.5:8080"] }),
+      nodes: ["elm"],
+      confidence: "likely",
+    },
+    {
+      name: "two nodes share one backend and differ in another",
+      input:
+        ipvsadm("oak", { "10.96.7.7:80": ["10.244.1.5:80", "10.244.2.5:80"] }) +
+        ipvsadm("elm", { "10.96.7.7:80": ["10.244.1.6:80", "10.244.2.5:80"] }),
+      nodes: ["oak", "elm"],
+      confidence: "likely",
+    },
+    {
+      name: "the same backends are shown again after a pod was deleted",
+      input:
+        WEB +
+        ipvsadm("elm", { "10.96.7.7:80": ["10.244.1.5:8080"] }) +
+        run("desk", "kubectl -n shop delete pod web-0", 'pod "web-0" deleted') +
+        endpoints("web", "10.244.1.9:8080") +
+        ipvsadm("elm", { "10.96.7.7:80": ["10.244.1.5:8080"] }),
+      nodes: ["elm"],
+    },
+    {
+      name: "an nftables chain names an endpoint that is gone",
+      input:
+        endpoints("web", "10.244.1.9:8080") +
+        run(
+          "elm",
+          "nft list chain ip kube-proxy service-ULMVA6XW-shop/web/tcp/",
+          `table ip kube-proxy {
+\tchain service-ULMVA6XW-shop/web/tcp/ {
+\t\tnumgen random mod 1 vmap { 0 : goto endpoint-5OJB2KTY-shop/web/tcp/__10.244.1.5/8080 }
+\t}
+}`,
+        ),
+      mentions: ["10.244.1.5:8080"],
+    },
+    {
+      name: "the endpoints come from a described slice",
+      input:
+        WEB +
+        run(
+          "desk",
+          "kubectl -n shop describe endpointslice web-b5x7z",
+          `Name:         web-b5x7z
+Namespace:    shop
+Labels:       kubernetes.io/service-name=web
+AddressType:  IPv4
+Ports:
+  Name  Port  Protocol
+  ----  ----  --------
+  http  8080  TCP
+Endpoints:
+  - Addresses:  10.244.1.9
+    Conditions:
+      Ready:    true
+  - Addresses:  10.244.1.5
+    Conditions:
+      Ready:    false
+Events:         <none>`,
+        ) +
+        ipvsadm("elm", { "10.96.7.7:80": ["10.244.1.5:8080"] }),
+      mentions: ["still leads to 10.244.1.5:8080, while the API now lists 10.244.1.9."],
+    },
+
     {
       name: "IPVS keeps a pod that is gone",
       input: current + kernel("10.244.1.5:8080", "10.244.2.9:8080"),
@@ -65,6 +144,33 @@ ruleTable("proxy-stale-backends", {
     },
   ],
   quiet: [
+    {
+      name: "the workload was scaled between the two captures",
+      input:
+        WEB +
+        endpoints("web", "10.244.1.5:8080") +
+        run("desk", "kubectl -n shop scale deploy web --replicas=2", "deployment.apps/web scaled") +
+        ipvsadm("elm", { "10.96.7.7:80": ["10.244.1.5:8080", "10.244.1.6:8080"] }),
+    },
+    {
+      name: "a slice's row may list a pod that is not ready",
+      input:
+        WEB +
+        run(
+          "desk",
+          "kubectl -n shop get endpointslices",
+          "NAME        ADDRESSTYPE   PORTS   ENDPOINTS               AGE\nweb-k8d2n   IPv4          8080    10.244.1.5,10.244.1.6   1d",
+        ) +
+        ipvsadm("elm", { "10.96.7.7:80": ["10.244.1.5:8080"] }),
+    },
+    {
+      name: "a backend is a pod of another name",
+      input:
+        WEB +
+        unlabelledPods(["web-0 10.244.1.9 oak", "canary-0 10.244.1.5 oak"]) +
+        ipvsadm("elm", { "10.96.7.7:80": ["10.244.1.5:8080", "10.244.1.9:8080"] }),
+    },
+
     {
       name: "the old backend is draining",
       input: current + kernel("10.244.1.5:8080", "10.244.2.5:8080", "10.244.2.9:8080 0"),

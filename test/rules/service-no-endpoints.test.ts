@@ -7,8 +7,42 @@ const unused = Array.from(
   (_, index) => `old${index} ClusterIP 10.96.8.${index} <none> 80/TCP`,
 );
 
+function manifests(selector, targetPort) {
+  return `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web-deployment}
+spec:
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      containers:
+      - {name: web, image: nginx, ports: [{name: http, containerPort: 80}]}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec:
+  selector: {app: ${selector}}
+  ports: [{port: 80, targetPort: ${targetPort}}]
+`;
+}
+
 ruleTable("service-no-endpoints", {
   fires: [
+    { name: "only its endpoints were asked for", input: endpoints("web", "<none>") },
+    {
+      name: "the manifests' labels differ",
+      input: manifests("website", 80),
+      mentions: ["app=website"],
+      confidence: "likely",
+    },
+    {
+      name: "the manifests' port names differ",
+      input: manifests("web", "www"),
+      mentions: ["no port named www"],
+    },
+
     {
       name: "the selector misses the pods",
       input: empty + pods("web-1 10.244.1.5 oak app=website"),
@@ -27,8 +61,16 @@ ruleTable("service-no-endpoints", {
       confidence: "likely",
     },
   ],
-  leads: [{ name: "the Service was not shown", input: endpoints("web", "<none>") }],
+  leads: [
+    {
+      name: "the Service was not shown",
+      input: run("desk", "kubectl get ep", "NAME   ENDPOINTS   AGE\nweb    <none>      9d"),
+    },
+  ],
   quiet: [
+    { name: "the manifests agree", input: manifests("web", "http") },
+    { name: "a leader lock was asked for", input: endpoints("kube-scheduler", "<none>") },
+
     { name: "it has an endpoint", input: WEB + endpoints("web", "10.244.1.5:8080") },
     {
       name: "an ExternalName",

@@ -24,6 +24,9 @@ const STARTS = [
   new RegExp(`${PREAMBLE}(?:kubeadm join +[-\\\\\\w.]{0,80}[-\\\\:]|(?:${DAEMON}) +(?:--|\\\\))`),
   new RegExp(`^ExecStart=\\S{0,80}(?:k3s|rke2|dockerd|${DAEMON})\\b`),
   /^(?:Environment="?)?KUBELET_\w{0,30}ARGS=/,
+  /^(?:sudo )?kube-vip manifest (?:pod|daemonset)\b/,
+  // A process in `systemctl status`.
+  new RegExp(`^[└├|\`][─-] {0,6}\\d{1,8} \\S{0,80}(?:${DAEMON}|k3s \\w+) --`),
   // A row of `ps aux` or `ps -ef`.
   new RegExp(`^\\S{1,32} +\\d{1,8} .{0,90}\\d:\\d\\d .{0,100}\\b(?:${DAEMON}|k3s \\w+) --`),
 ];

@@ -3,6 +3,7 @@ import { baseName, isOperator, scanWords } from "../command-line.ts";
 import type { ParseContext } from "../format.ts";
 import { componentSignedBy } from "./containers.ts";
 import { readFlags, splitAssignment } from "./flags.ts";
+import { readKubeVipCommand } from "./kube-vip.ts";
 import { readKubeadmCommand } from "./kubeadm.ts";
 import { isRole, readRancherCommand } from "./rancher.ts";
 import { type ConfigOrigin, emitConfig, type Placed } from "./settings.ts";
@@ -16,6 +17,7 @@ const PROGRAMS = new Map<string, Component>([
   ["kube-apiserver", "kube-apiserver"],
   ["kube-controller-manager", "kube-controller-manager"],
   ["kube-router", "kube-router"],
+  ["kube-vip", "kube-vip"],
   ["flanneld", "flannel"],
   ["dockerd", "docker"],
   ["node-cache", "node-local-dns"],
@@ -95,6 +97,8 @@ function runs(word: string, next: string | undefined): boolean {
     case "k3s":
     case "rke2":
       return isRole(next);
+    case "kube-vip":
+      return next === "manifest";
     case "kubeadm":
       return next === "init" || next === "join";
     default:
@@ -107,6 +111,8 @@ function runs(word: string, next: string | undefined): boolean {
 function readProgram(words: readonly Placed[], origin: ConfigOrigin, context: ParseContext): void {
   if (origin.component === "kubeadm") {
     readKubeadmCommand(words, origin, context);
+  } else if (origin.component === "kube-vip") {
+    readKubeVipCommand(words, origin, context);
   } else if (origin.component === "k3s" || origin.component === "rke2") {
     // k3s hides its flags from process lists, and RKE2 keeps nearly all in config.yaml.
     const whole = origin.whole && origin.component === "k3s" && words.length > 1;

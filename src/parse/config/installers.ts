@@ -83,7 +83,12 @@ export function readKubeKey(tree: Tree, context: ParseContext): void {
 
   const settings = settingsAt(spec, KUBEKEY_FIELDS, context);
   for (const host of spec.list("hosts")) {
-    addValue(settings, "node-ip", host.get("internalAddress") ?? host.get("address"), context);
+    addValue(
+      settings,
+      "machine-addresses",
+      host.get("internalAddress") ?? host.get("address"),
+      context,
+    );
   }
   const version = versionAt(spec.at("kubernetes.version"), context);
   const origin = { ...fileOrigin("kubekey", tree), version };

@@ -1,6 +1,7 @@
 import type { Format } from "../format.ts";
 import { arp } from "./arp.ts";
 import { arping } from "./arping.ts";
+import { brctl } from "./brctl.ts";
 import { bridgeFdb } from "./bridge-fdb.ts";
 import { bridgeLink } from "./bridge-link.ts";
 import { collectorManifest } from "./collector-manifest.ts";
@@ -8,6 +9,7 @@ import { conntrack } from "./conntrack.ts";
 import { etcHosts } from "./etc-hosts.ts";
 import { ethtool } from "./ethtool.ts";
 import { firewallManager } from "./firewall-manager.ts";
+import { healthCheck } from "./health-check.ts";
 import { hostname } from "./hostname.ts";
 import { ifconfig } from "./ifconfig.ts";
 import { ipAddr } from "./ip-addr.ts";
@@ -17,6 +19,7 @@ import { ipRouteGet } from "./ip-route-get.ts";
 import { ipRule } from "./ip-rule.ts";
 import { ipvsadm } from "./ipvsadm.ts";
 import { lsmod } from "./lsmod.ts";
+import { lsof } from "./lsof.ts";
 import { netstat } from "./netstat.ts";
 import { routeTable } from "./route-table.ts";
 import { ss } from "./ss.ts";
@@ -26,6 +29,7 @@ export const hostFormats: readonly Format[] = [
   ipvsadm,
   bridgeFdb,
   bridgeLink,
+  brctl,
   ipAddr,
   ifconfig,
   ipNeigh,
@@ -38,6 +42,8 @@ export const hostFormats: readonly Format[] = [
   lsmod,
   ss,
   netstat,
+  lsof,
+  healthCheck,
   conntrack,
   ethtool,
   arping,

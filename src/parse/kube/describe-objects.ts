@@ -125,6 +125,29 @@ export function describedEndpoints(fields: readonly Field[]): Part {
   );
 }
 
+export function describedSlice(fields: readonly Field[]): Part {
+  const section = fieldNamed(fields, "Endpoints");
+  const endpoints = (section?.under ?? []).map((item) => {
+    // An endpoint's first line carries the list's dash, so its other fields nest under it.
+    const addresses = parseField(item.whole.replace(/^- /, ""), item.line);
+    const states = fieldNamed(item.under, "Conditions")?.under ?? [];
+    return map(
+      "",
+      texts("addresses", addresses),
+      map("conditions", ...states.map((state) => value(state.key.toLowerCase(), state))),
+      value("nodeName", fieldNamed(item.under, "NodeName")),
+    );
+  });
+  const ports = fieldNamed(fields, "Ports");
+  return map(
+    "",
+    metadata(fields),
+    value("addressType", fieldNamed(fields, "AddressType")),
+    list("ports", ports, ports?.under.map(endpointPort) ?? []),
+    list("endpoints", section, endpoints),
+  );
+}
+
 function endpointPort(row: Field): Part {
   const [name, port = "", protocol] = row.whole.split(/\s+/);
   if (!/^\d+$/.test(port)) return undefined;

@@ -10,6 +10,7 @@ import {
   describedNode,
   describedPod,
   describedService,
+  describedSlice,
   portSections,
   splitPort,
 } from "./describe-objects.ts";
@@ -26,13 +27,15 @@ const MOST_FIELDS = 20_000;
 const SECOND_FIELD = /^\s{0,8}(?:Namespace|Roles?):\s/;
 const EXCERPT =
   /^\s{0,12}(?:DEST_IPS?:\s|SRC_PORT:\s|LoadBalancer Ingress:\s|External Traffic Policy:\s)/;
-const FIELD_LINE = /^(?:\s|[A-Z][\w -]{0,30}:(?:\s{2}|\t|$|\s\S+$)|No events\.)/;
+const FIELD_LINE =
+  /^(?:\s|[A-Z][\w -]{0,30}:(?:\s{2}|\t|$|\s\S+$)|(?:\w{7} )?Number of Nodes |No events\.)/;
 const CONFIG_MAP_LINE =
   /^(?:(?:Binary)?Data$|====$|----$|- |[a-z][\w.-]{0,60}:(?: |$)|[{}]$|\.:53)/;
 const EVENTS_HEADER = /^\s{0,8}Type\s+Reason\s+Age\s/;
 
 /** Fields that only one kind's description has. */
 const SIGNATURES: readonly [readonly string[], Kind][] = [
+  [["AddressType"], "EndpointSlice"],
   [["Subsets"], "Endpoints"],
   [
     ["Session Affinity", "TargetPort", "LoadBalancer Ingress", "IP Families", "Endpoints"],
@@ -45,6 +48,7 @@ const SIGNATURES: readonly [readonly string[], Kind][] = [
 const BUILDERS: Partial<Record<Kind, (fields: readonly Field[]) => Tree | undefined>> = {
   Service: describedService,
   Endpoints: describedEndpoints,
+  EndpointSlice: describedSlice,
   Node: describedNode,
   Pod: describedPod,
 };
@@ -115,8 +119,7 @@ class DescribeParser implements LineParser {
   private read(fields: readonly Field[], whole: boolean, isUnbroken: boolean): void {
     const { reader } = this;
     const asked = onlyKind(reader.query);
-    const isSlice = fieldNamed(fields, "AddressType") !== undefined;
-    const kind = asked ?? SIGNATURES.find(([keys]) => !isSlice && fieldNamed(fields, ...keys))?.[1];
+    const kind = asked ?? SIGNATURES.find(([keys]) => fieldNamed(fields, ...keys))?.[1];
     const tree = kind && BUILDERS[kind]?.(fields);
     if (tree) markUnknown(kind, tree, whole, isUnbroken ? fields : []);
 

@@ -197,8 +197,8 @@ function readEndpointsRow(kind: Kind, row: Row, identity: Identity, reader: Read
     return;
   }
 
-  // A slice's row shows unready addresses too, unmarked, so all are taken as ready.
-  const endpoints = cells.endpoints();
+  // A slice's row shows unready addresses too, unmarked.
+  const endpoints = cells.endpoints().map((each) => ({ ...each, mayBeUnready: true }));
   const name = reader.intern(serviceOfSlice(identity.name));
   const family = row.cell("ADDRESSTYPE")?.text === "IPv6" ? 6 : 4;
   const slice = { slice: identity.name, family } as const;

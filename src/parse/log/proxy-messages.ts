@@ -107,6 +107,7 @@ export const proxyMessages: readonly KnownMessage[] = [
     id: "proxy-deleted-virtual-server",
     wordings: ["Delete service…{address}/"],
   },
+  { id: "control-plane-address", wordings: ["server: https://{ip}:{port}"] },
   {
     id: "watch-failed",
     wordings: ["Failed to watch *v1.{name}:", "Failed to list *v1.{name}:"],

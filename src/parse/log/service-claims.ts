@@ -133,6 +133,7 @@ export const serviceClaims: readonly KnownClaim[] = [
     id: "one-family-fails",
     all: [anyOf("ipv[46]"), FAILS, anyOf("over", "via", "only", "but", "while")],
   },
+  { id: "one-family-fails", all: [anyOf("no ipv[46] (?:at all|any ?more|access|traffic)")] },
   {
     id: "virtual-server-vanishes",
     all: [

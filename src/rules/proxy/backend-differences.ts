@@ -10,6 +10,7 @@ import { proxyMode } from "../../model/proxy.ts";
 import { derived, type Host, type ServiceEndpoints, type Snapshot } from "../../model/snapshot.ts";
 import type { Located } from "../../model/source.ts";
 import { familyOf } from "../../net/ip.ts";
+import { apparentPods } from "../shared/apparent-pods.ts";
 import { placeEndpoint, servesPort } from "../shared/endpoints.ts";
 import { type Entrance, entranceAt, type ServiceRef } from "../shared/services.ts";
 
@@ -84,13 +85,16 @@ function compare(
   entrance?: Entrance,
 ): Difference[] {
   const service = entrance?.service ?? kernel.service;
-  const listed = service && snapshot.endpointsOf(service);
-  if (!service || !listed) return [];
+  if (!service) return [];
+  const listed = snapshot.endpointsOf(service);
+  if (!listed) return compareWithPods(snapshot, host, kernel, service);
 
   const stale = staleAmong(snapshot, kernel.backends, listed);
   const present = new Set(kernel.backends.filter(({ weight }) => weight !== 0).map(({ ip }) => ip));
   const wanted = entrance && kernel.whole ? required(entrance, listed, kernel.frontend) : [];
-  const missing = wanted.filter(({ ip }) => !present.has(ip));
+  const missing = wanted.filter(({ ip, mayBeUnready }) => {
+    return !present.has(ip) && (!mayBeUnready || snapshot.podsAt(ip).some(({ ready }) => ready));
+  });
   if (stale.length + missing.length === 0) return [];
 
   const difference = {
@@ -110,6 +114,31 @@ function compare(
   const inference =
     "This assumes that the Service uses neither a Local traffic policy nor topology hints, which was not shown.";
   return [{ ...difference, inference }];
+}
+
+/** Without endpoints, a backend is stale if it is no pod at all, while the Service's pods are shown. */
+function compareWithPods(
+  snapshot: Snapshot,
+  host: Host,
+  kernel: Kernel,
+  service: ServiceRef,
+): Difference[] {
+  const { pods, whole } = apparentPods(snapshot, service);
+  const endpoints = pods.flatMap(({ ips = [], ready = true }) => {
+    return ips.map(({ source, line, value }) => ({ source, line, ip: value, ports: [], ready }));
+  });
+  const [first] = endpoints;
+  if (!first) return [];
+
+  const listed = { source: first.source, line: first.line, endpoints, whole, lists: [] };
+  const stale = staleAmong(snapshot, kernel.backends, listed).filter(({ ip }) => {
+    return snapshot.podsAt(ip).length === 0;
+  });
+  const inference = `Its endpoints were not captured, so ${pods[0]?.name} and its like are taken for its pods.`;
+  const { frontend } = kernel;
+  return stale.length > 0
+    ? [{ host, service, frontend, at: kernel, listed, stale, missing: [], inference }]
+    : [];
 }
 
 /** A backend at weight 0 is draining, and one that is terminating may be the last resort. */

@@ -1,7 +1,7 @@
 import { qualifiedName } from "../../model/kube-facts.ts";
 import { programmedServices } from "../../model/programmed.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { capturedApart } from "../../model/source.ts";
+import { capturedApart, changesBetween, type Located } from "../../model/source.ts";
 import { type Difference, differencesOn } from "./backend-differences.ts";
 
 const MOST_EXAMPLES = 20;
@@ -35,11 +35,11 @@ export class Tally {
 export function tallyDifferences(snapshot: Snapshot): { tally: Tally; atOtherTime?: Difference } {
   const tally = new Tally();
   const atOtherTimes: Difference[] = [];
-  if (snapshot.facts("endpoints").length === 0) return { tally };
+  if (snapshot.facts("endpoints").length + snapshot.facts("pod").length === 0) return { tally };
 
   for (const host of snapshot.hosts) {
     for (const difference of differencesOn(snapshot, host)) {
-      if (!capturedApart(difference.at, difference.listed)) tally.add(difference);
+      if (!atDifferentTimes(difference.at, difference.listed)) tally.add(difference);
       else if (atOtherTimes.length < MOST_CROSS_CHECKS) atOtherTimes.push(difference);
     }
   }
@@ -47,6 +47,10 @@ export function tallyDifferences(snapshot: Snapshot): { tally: Tally; atOtherTim
     if (hasWitness(snapshot, difference)) tally.add(difference);
   }
   return { tally, atOtherTime: atOtherTimes[0] };
+}
+
+export function atDifferentTimes(a: Located, b: Located): boolean {
+  return capturedApart(a, b) || changesBetween(a.source, b.source).includes("pods");
 }
 
 /** Another node, captured together with this one, shows that the endpoints were still current. */
@@ -60,6 +64,6 @@ function hasWitness(snapshot: Snapshot, { host, frontend, at, listed }: Differen
     .some((kernel) => {
       const live = kernel.backends.filter(({ weight }) => weight !== 0);
       const agrees = live.length === ready.size && live.every(({ ip }) => ready.has(ip));
-      return agrees && live.length > 0 && !capturedApart(kernel, at);
+      return agrees && live.length > 0 && !atDifferentTimes(kernel, at);
     });
 }

@@ -14,6 +14,8 @@ import { listOf } from "../shared/words.ts";
 export interface VitalAddress {
   readonly ip: Ip;
   readonly owner?: Host;
+  /** It is the address of a node that is not known by name. */
+  readonly isNodes?: boolean;
   /** The apiserver's port, if it is reached at this address. */
   readonly apiPort?: number;
   readonly citation: Citation;
@@ -53,6 +55,15 @@ export function vitalAddresses(snapshot: Snapshot): Map<Ip, VitalAddress> {
     }
   }
 
+  // An inventory names the machines of a cluster that was not captured itself.
+  for (const at of snapshot
+    .configs("kubekey")
+    .flatMap(({ settings }) => settings.get("machine-addresses") ?? [])) {
+    const ip = parseIp(at.value);
+    if (ip === undefined || vital.has(ip)) continue;
+    vital.set(ip, { ip, isNodes: true, citation: cite(at, "a node's address") });
+  }
+
   for (const { ip, port, at } of apiserverAddresses(snapshot)) {
     if (isLoopback(ip) || isServicePort(snapshot, ip, port)) continue;
     const known = vital.get(ip) ?? { ip, citation: cite(at, "where nodes reach the apiserver") };
@@ -72,9 +83,14 @@ function primaryAddresses(snapshot: Snapshot, host: Host): Stated<Ip>[] {
 }
 
 function apiserverAddresses(snapshot: Snapshot): { ip: Ip; port: number; at: Located }[] {
-  const configured = ENDPOINT_SETTINGS.flatMap(([component, key]) => {
+  const ofInstallers = ENDPOINT_SETTINGS.flatMap(([component, key]) => {
     return snapshot.configs(component).flatMap(({ settings }) => settings.get(key) ?? []);
-  }).map((at) => {
+  });
+  const ofKubeVip = snapshot.configs("kube-vip").flatMap(({ settings }) => {
+    if (settings.get("cp_enable")?.[0]?.value !== "true") return [];
+    return settings.get("address") ?? settings.get("vip_address") ?? [];
+  });
+  const configured = [...ofInstallers, ...ofKubeVip].map((at) => {
     const address = at.value.replace(/^https:\/\//, "").replace(/\/$/, "");
     const ip = parseIp(address);
     return { ...(ip === undefined ? parseIpPort(address) : { ip, port: API_PORT }), at };
@@ -88,7 +104,11 @@ function apiserverAddresses(snapshot: Snapshot): { ip: Ip; port: number; at: Loc
   return [
     ...configured,
     ...served.map((at) => ({ ip: at.ip, port: at.ports[0]?.port, at })),
-    ...refused.map((at) => ({ ip: at.ip, port: at.port, at })),
+    ...[...refused, ...snapshot.messages("control-plane-address")].map((at) => ({
+      ip: at.ip,
+      port: at.port,
+      at,
+    })),
   ].flatMap(({ ip, port = API_PORT, at }) => (ip === undefined ? [] : [{ ip, port, at }]));
 }
 
@@ -166,8 +186,8 @@ export function describeAddresses(addresses: readonly VitalAddress[]): string {
   const [only] = addresses;
   if (only && addresses.length === 1) {
     const address = formatIp(only.ip);
-    if (!only.owner) return `the control plane's address ${address}`;
-    return isNamed(only.owner)
+    if (!only.owner && !only.isNodes) return `the control plane's address ${address}`;
+    return only.owner && isNamed(only.owner)
       ? `${only.owner.name}'s address ${address}`
       : `the node address ${address}`;
   }

@@ -7,7 +7,10 @@ import type { Host, Snapshot } from "../../model/snapshot.ts";
 import { type Citation, cite, type Located } from "../../model/source.ts";
 import { formatIp, type Ip, parseIp } from "../../net/ip.ts";
 import { type IpPort, parsePort, type Transport } from "../../net/port.ts";
+import { servicesAt } from "../shared/services.ts";
 import { duration } from "../shared/words.ts";
+
+const ONE_SYNC_MS = 5000;
 
 /** An IPVS virtual server that something other than kube-proxy sets up. */
 export interface ForeignServer extends IpPort {
@@ -24,6 +27,8 @@ export function foreignServers(snapshot: Snapshot): ForeignServer[] {
     ...ofKubeVipLog(snapshot),
     ...ofKeepalived(snapshot),
     ...ofCommands(snapshot),
+    ...ofRepeatedDeletions(snapshot),
+    ...ofEarlierState(snapshot),
   ];
   return [...groupBy(mentions, virtualServerKey).values()].flatMap((same) => {
     const hosts = [...new Set(same.flatMap(({ hosts }) => hosts))];
@@ -87,6 +92,38 @@ function ofCommands(snapshot: Snapshot): ForeignServer[] {
     if (!server.configuredOnly || !("ip" in server.match)) return [];
     const declarations = [cite(server, "added by hand")];
     return [{ owner: "ipvsadm", ...server.match, hosts: hostList(snapshot, server), declarations }];
+  });
+}
+
+/** kube-proxy only masquerades, so a server that forwarded in another way was not its own. */
+function ofEarlierState(snapshot: Snapshot): ForeignServer[] {
+  return (snapshot.earlier?.hosts ?? []).flatMap((before) => {
+    const host = snapshot.host(before.name);
+    return before.facts("virtual-server").flatMap((server): ForeignServer[] => {
+      const { match, realServers } = server;
+      const isForeign = realServers.some(({ forward }) => forward && forward !== "masq");
+      if (!host || !isForeign || !("ip" in match)) return [];
+
+      const declarations = [
+        cite(server, "it was there, and does not masquerade as kube-proxy's do"),
+      ];
+      const found: ForeignServer = { owner: "ipvsadm", ...match, hosts: [host], declarations };
+      return absenceOn(host, found) ? [found] : [];
+    });
+  });
+}
+
+/** kube-proxy deletes a server of its own once. Twice means that something puts it back. */
+function ofRepeatedDeletions(snapshot: Snapshot): ForeignServer[] {
+  return snapshot.messages("proxy-deleted-virtual-server").flatMap((message): ForeignServer[] => {
+    const { ip, port, count } = message;
+    // A Service's TCP and UDP ports of one number are deleted together, and logged alike.
+    const [first, last] = [message.time, message.latest.at(-1)?.time];
+    const isSpread = first !== undefined && last !== undefined && last - first > ONE_SYNC_MS;
+    if (ip === undefined || port === undefined || count < 2 || !isSpread) return [];
+    if (servicesAt(snapshot, ip).length > 0) return [];
+    const hosts = hostList(snapshot, message);
+    return [{ owner: "ipvsadm", protocol: "tcp", ip, port, hosts, declarations: [] }];
   });
 }
 

@@ -128,7 +128,7 @@ function faultOf(
 ): Omit<Fault, "confidence"> {
   const address = formatIpPort(server);
   const ranges = exclusions(snapshot)?.ranges.map(({ value }) => value);
-  const creator = server.owner === "ipvsadm" ? "Someone" : server.owner;
+  const creator = server.owner === "ipvsadm" ? "Something other than kube-proxy" : server.owner;
 
   return {
     anchor: formatIp(server.ip),

@@ -79,7 +79,11 @@ function isHarmful(snapshot: Snapshot, capture: Capture): boolean {
 
   const peersUnseen = !snapshot.listing("nodes") && peersOf(snapshot, capture).length === 0;
   const cutOff = reported(snapshot, "nodes-not-ready", "node-cannot-reach-node").length > 0;
-  return peersUnseen && (cutOff || capture.apiPort !== undefined);
+  return peersUnseen && (cutOff || hasOtherMachines(snapshot) || capture.apiPort !== undefined);
+}
+
+function hasOtherMachines(snapshot: Snapshot): boolean {
+  return snapshot.configs("kubekey").some(({ settings }) => settings.get("machine-addresses")?.[1]);
 }
 
 function peersOf(snapshot: Snapshot, { owner }: Capture): Host[] {
@@ -178,7 +182,11 @@ function titleOf(
   if (binders.length === 0 && lockedOut.length > 0) {
     return `kube-proxy takes ${addresses} for a Service's, and rejects everything else sent to it`;
   }
-  const owners = unique(captures.map(({ owner }) => owner?.name ?? "the control plane"));
+  const owners = unique(
+    captures.map(
+      ({ owner, isNodes }) => owner?.name ?? (isNodes ? "one node" : "the control plane"),
+    ),
+  );
   if (owners.length > 1 && owners.every((owner) => binders.includes(owner))) {
     return "The nodes cannot reach each other: each holds the others' addresses on kube-ipvs0";
   }

@@ -4,7 +4,7 @@ import { isDefined, unique } from "../../model/collections.ts";
 import type { ArpProbe } from "../../model/host-facts.ts";
 import { proxySetting } from "../../model/proxy.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
-import { type Citation, cite } from "../../model/source.ts";
+import { type Citation, cite, type Located } from "../../model/source.ts";
 import { familyOf, formatIp, type Ip } from "../../net/ip.ts";
 import { contains, inRange } from "../../net/prefix.ts";
 import type { Fault, Rule, RuleContext } from "../rule.ts";
@@ -48,8 +48,9 @@ export const ipvsStrictArpOff: Rule = {
       );
     });
     const addresses = announcedAddresses(snapshot);
-    const unused =
-      addresses.length === 0 && (announcer?.name === "kube-vip" || snapshot.listing("services"));
+    const isFelt = reported(snapshot, "several-arp-replies", "connections-reset").length > 0;
+    const mayBeIdle = announcer?.name === "kube-vip" && !isFelt;
+    const unused = addresses.length === 0 && (mayBeIdle || snapshot.listing("services"));
 
     if (ipvs && (probe || (announcer && lax && !unused))) {
       context.report(faultOf(snapshot, { ipvs, announcer, lax, probe, addresses }));
@@ -71,6 +72,7 @@ function layer2Announcer(snapshot: Snapshot): Announcer | undefined {
     snapshot.facts("address-pool").find(({ protocol }) => protocol?.value === "layer2")?.protocol ??
     snapshot.facts("advertisement").find(({ protocol }) => protocol === "layer2") ??
     snapshot.messages("metallb-announcing").find(({ text }) => text?.startsWith("layer2")) ??
+    layer2InKubespray(snapshot) ??
     snapshot.claims("balancer").find(({ name }) => name === "metallb-layer2");
   if (ofMetalLb) return { ...cite(ofMetalLb, "MetalLB announces by ARP"), name: "MetalLB" };
 
@@ -81,6 +83,15 @@ function layer2Announcer(snapshot: Snapshot): Announcer | undefined {
     }
   }
   return undefined;
+}
+
+function layer2InKubespray(snapshot: Snapshot): Located | undefined {
+  const setting = (key: string) => {
+    return snapshot.configs("kubespray").flatMap(({ settings }) => settings.get(key) ?? [])[0];
+  };
+  const protocol = setting("metallb_protocol");
+  const isOn = setting("metallb_enabled")?.value === "true";
+  return isOn && protocol?.value === "layer2" ? protocol : undefined;
 }
 
 interface LaxArp {

@@ -6,6 +6,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { cite } from "../../model/source.ts";
 import type { Fault, Fix, Rule, RuleContext } from "../rule.ts";
 import { kubectlFor, withKubectl } from "../shared/commands.ts";
+import { placement } from "../shared/endpoints.ts";
 import { citeIf, reported } from "../shared/evidence.ts";
 import { touches } from "../shared/paths.ts";
 import { handledByServiceLb, metalLb } from "../shared/servicelb.ts";
@@ -72,7 +73,8 @@ function faultOf(snapshot: Snapshot, shortfall: Shortfall, bare: Bare): Fault {
   const kinds = new Set(bare.map(([, sign]) => sign.kind));
   const hosting = unique(pods.map(({ host }) => host.name));
   const stated = statedPolicy(object, policy);
-  const inferred = kinds.has("unpublished") || (!stated && !kinds.has("dropped"));
+  const byNames = kinds.has("no-pod") && placement(snapshot, object ?? service).byNames;
+  const inferred = byNames || kinds.has("unpublished") || (!stated && !kinds.has("dropped"));
   const harmless = isHarmless(snapshot, shortfall, bare);
 
   return {

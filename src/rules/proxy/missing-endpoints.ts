@@ -33,6 +33,30 @@ export function unservedPorts(
   return unserved.length > 0 ? unserved : undefined;
 }
 
+/** What the manifests alone show: the workload that seems to be meant cannot be selected or reached. */
+export function reasonInManifests(snapshot: Snapshot, service: Service): Reason | undefined {
+  const { selector, partial } = service;
+  const workloads = snapshot.facts("workload");
+  if (!selector || partial || workloads.length > MOST_CANDIDATES) return undefined;
+  if (selectedPods(snapshot, service).length > 0) return undefined;
+
+  const templates = workloads.flatMap((workload): Pod[] => {
+    const isShown = workload.podLabels && !workload.partial && inSameNamespace(workload, service);
+    return isShown ? [{ ...workload, kind: "pod", labels: workload.podLabels }] : [];
+  });
+  const selected = templates.filter(({ labels }) => {
+    return [...selector.value].every(([key, value]) => labels?.get(key)?.value === value);
+  });
+  if (selected.length > 0) return wrongPortName(selected, service.ports ?? []);
+
+  const meant = templates.find(({ name }) => stemOf(name) === stemOf(service.name));
+  return meant && wrongSelector(selector, meant);
+}
+
+function stemOf(name: string): string {
+  return name.replace(/-(?:svc|service|deploy|deployment)$/, "");
+}
+
 export function reasonFor(
   snapshot: Snapshot,
   service: Service,
@@ -44,7 +68,8 @@ export function reasonFor(
   return (
     wrongPortName(pods, ports) ??
     notReady(snapshot, service, pods) ??
-    (pods.length === 0 ? noPodSelected(snapshot, service) : undefined) ?? {
+    (pods.length === 0 ? noPodSelected(snapshot, service) : undefined) ??
+    reasonInManifests(snapshot, service) ?? {
       kind: "unknown",
       brief: "no ready pod is behind it",
       explanation:
@@ -98,32 +123,41 @@ function notReady(snapshot: Snapshot, service: Service, pods: readonly Pod[]): R
   };
 }
 
+type Selector = NonNullable<Service["selector"]>;
+
+function spell(selector: Selector): string {
+  return [...selector.value].map(([key, value]) => `${key}=${value}`).join(",");
+}
+
+function wrongSelector(selector: Selector, meant: Pod): Reason {
+  const wanted = spell(selector);
+  const labels = [...selector.value.keys()].map((key) => {
+    const label = meant.labels?.get(key);
+    return label ? `${key}=${label.value}` : `no label ${key}`;
+  });
+  const differing = [...selector.value].find(
+    ([key, value]) => meant.labels?.get(key)?.value !== value,
+  );
+  return {
+    kind: "selector",
+    brief: `its selector ${wanted} matches no pod`,
+    explanation: `It selects ${wanted}, but ${meant.name}, which seems to be meant, has ${listOf(labels)}.`,
+    remedy: "Make the selector agree with the pods' labels.",
+    evidence: [
+      cite(selector, "matches no pod"),
+      cite(meant.labels?.get(differing?.[0] ?? "") ?? meant, "the pod's labels"),
+    ],
+  };
+}
+
 function noPodSelected(snapshot: Snapshot, service: Service): Reason | undefined {
   const { selector } = service;
   if (!selector) return undefined;
-  const wanted = [...selector.value].map(([key, value]) => `${key}=${value}`).join(",");
+  const wanted = spell(selector);
   const evidence = [cite(selector, "matches no pod")];
 
   const meant = intendedPod(snapshot, service);
-  if (meant) {
-    const labels = [...selector.value.keys()].map((key) => {
-      const label = meant.labels?.get(key);
-      return label ? `${key}=${label.value}` : `no label ${key}`;
-    });
-    const differing = [...selector.value].find(
-      ([key, value]) => meant.labels?.get(key)?.value !== value,
-    );
-    return {
-      kind: "selector",
-      brief: `its selector ${wanted} matches no pod`,
-      explanation: `It selects ${wanted}, but ${meant.name}, which seems to be meant, has ${listOf(labels)}.`,
-      remedy: "Make the selector agree with the pods' labels.",
-      evidence: [
-        ...evidence,
-        cite(meant.labels?.get(differing?.[0] ?? "") ?? meant, "the pod's labels"),
-      ],
-    };
-  }
+  if (meant) return wrongSelector(selector, meant);
 
   const [elsewhere] = podsLabelledFor(snapshot, service).filter(
     (pod) => !inSameNamespace(pod, service),

@@ -36,7 +36,7 @@ export const shortfalls = derived((snapshot: Snapshot): readonly Shortfall[] => 
       service,
       object,
       policy,
-      pods: object ? placement(snapshot, object).pods : [],
+      pods: placement(snapshot, service).pods,
       nodes: new Map(),
     };
     found.set(key, shortfall);
@@ -86,6 +86,17 @@ function addKernelSigns(
 
     const sign: Sign = { ...cite(refusal, `${host.name} drops it`), kind: "dropped" };
     shortfallOf(service, policy).nodes.set(host, sign);
+  }
+
+  for (const answer of host.messages("no-local-endpoints")) {
+    const [namespace, name = ""] = answer.name?.split("/") ?? [];
+    const sign: Sign = {
+      ...cite(answer, `${host.name} counts no endpoint of its own`),
+      kind: "dropped",
+    };
+    // The count is 0 everywhere when the Service has no endpoint at all.
+    if (snapshot.endpointsOf({ namespace, name })?.endpoints.length === 0) continue;
+    shortfallOf({ namespace, name }, "external").nodes.set(host, sign);
   }
 
   for (const kernel of programmed.all("ipvs")) {

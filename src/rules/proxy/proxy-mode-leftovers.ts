@@ -55,8 +55,9 @@ interface Leftovers {
 function leftoversOn(snapshot: Snapshot, host: Host): Leftovers | undefined {
   const shown = modesShown(host);
   const saidHere = runningMode(host);
-  // The cluster's word is not enough to overrule a kernel that shows one mode only.
-  if (shown.size === 0 || (shown.size === 1 && !saidHere)) return undefined;
+  // Another node's word overrules a kernel that shows one mode only if the mode was changed.
+  const wasChanged = snapshot.claims("after-mode-change").length > 0 && runningMode(snapshot);
+  if (shown.size === 0 || (shown.size === 1 && !saidHere && !wasChanged)) return undefined;
 
   const running =
     saidHere ?? runningMode(snapshot) ?? configuredMode(host) ?? configuredMode(snapshot);

@@ -55,10 +55,13 @@ interface Gap {
 }
 
 function gapOn(snapshot: Snapshot, host: Host): Gap | undefined {
-  const mode = proxyMode(snapshot, host)?.value;
-  if (!mode || host.sources.length === 0) return undefined;
-
+  if (host.sources.length === 0) return undefined;
   const programmed = programmedServices(host);
+  // Virtual servers can be anyone's, but jumps to kube-proxy's chains tell its mode.
+  const mode =
+    proxyMode(snapshot, host)?.value ?? programmed.mechanisms().find((each) => each !== "ipvs");
+  if (!mode) return undefined;
+
   const services: Service[] = [];
   let example: Gap["example"] | undefined;
   for (const service of snapshot.facts("service").filter(isProxied)) {

@@ -3,7 +3,7 @@ import { qualifiedName } from "../../model/kube-facts.ts";
 import { programmedServices } from "../../model/programmed.ts";
 import { proxyMode } from "../../model/proxy.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { type Citation, cite, type Located } from "../../model/source.ts";
+import { type Citation, cite } from "../../model/source.ts";
 import { formatIp } from "../../net/ip.ts";
 import { formatIpPort } from "../../net/port.ts";
 import type { Command, Fault, Fix, Rule, RuleContext } from "../rule.ts";
@@ -14,8 +14,9 @@ import { restartProxy } from "../shared/proxy-fix.ts";
 import { formatFrontend, serviceSubject } from "../shared/services.ts";
 import { agree, count, listOf, sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
-import { backendSignature, type Difference } from "./backend-differences.ts";
+import type { Difference } from "./backend-differences.ts";
 import { type Tally, tallyDifferences } from "./backend-tally.ts";
+import { citeDisagreement, disagreementFault, findDisagreement } from "./disagreeing-nodes.ts";
 
 export const proxyStaleBackends: Rule = {
   id: "proxy-stale-backends",
@@ -24,7 +25,7 @@ export const proxyStaleBackends: Rule = {
     meaning:
       "kube-proxy copies each Service's endpoints into the kernel. When it stops hearing from the apiserver, or cannot write, the kernel keeps what it had: connections go to pods that are gone, and new pods get none.",
     established:
-      "A Service's real servers, DNAT targets or nftables endpoints on a node are compared with its ready endpoints. A backend counts as stale only against a whole list of endpoints, and an endpoint as missing only from a whole list of backends. If the Service was not captured, a port that nothing else has can join the two, and the finding is then likely.",
+      "A Service's real servers, DNAT targets or nftables endpoints on a node are compared with its ready endpoints. A backend counts as stale only against a whole list of endpoints, and an endpoint as missing only from a whole list of backends. If the Service was not captured, a port that nothing else has can join the two, and the finding is then likely. So it is when only the pods were captured, or only two nodes that share some backends and differ in others.",
     wrongWhen:
       "The two sides were captured at different times, around a rollout, and nothing in the input tells. Weight 0 is a backend that is draining. Under a Local traffic policy or topology hints, nodes rightly have only some endpoints.",
     fix: "Restart kube-proxy on the node. That only relieves it: find out why its watch or its syncs stopped.",
@@ -39,7 +40,7 @@ export const proxyStaleBackends: Rule = {
     const example = tally.example();
     if (example) context.report(faultOf(snapshot, tally, example));
     else if (atOtherTime) suspectAcrossTimes(context, atOtherTime);
-    else suspectWithoutEndpoints(context);
+    else judgeWithoutEndpoints(context);
   },
 };
 
@@ -136,13 +137,19 @@ function suspectAcrossTimes({ snapshot, suspect }: RuleContext, difference: Diff
   });
 }
 
-function suspectWithoutEndpoints({ snapshot, suspect }: RuleContext): void {
+function judgeWithoutEndpoints({ snapshot, report, suspect }: RuleContext): void {
   const isSettled =
     snapshot.listing("endpoints") &&
     snapshot.hosts.some((host) => programmedServices(host).mechanisms().length > 0);
   if (isSettled) return;
 
-  const disagreement = snapshot.facts("endpoints").length === 0 ? disagreeingNodes(snapshot) : [];
+  const found = snapshot.facts("endpoints").length === 0 ? findDisagreement(snapshot) : undefined;
+  if (found?.isConclusive) {
+    report(disagreementFault(snapshot, found));
+    return;
+  }
+
+  const disagreement = found ? citeDisagreement(found) : [];
   const telling = reported(snapshot, "old-backend-used", "proxy-restart-helps");
   const vague =
     snapshot.claims("service-fails").length > 0
@@ -167,23 +174,4 @@ function suspectWithoutEndpoints({ snapshot, suspect }: RuleContext): void {
     ],
     evidence,
   });
-}
-
-function disagreeingNodes(snapshot: Snapshot): Citation[] {
-  const firstSeen = new Map<string, Located & { signature: string }>();
-  for (const host of snapshot.hosts.length > 1 ? snapshot.hosts : []) {
-    for (const kernel of programmedServices(host).all()) {
-      if (!kernel.whole || kernel.frontend.ip === undefined || kernel.backends.length === 0)
-        continue;
-
-      const key = `${kernel.mechanism} ${kernel.frontend.protocol} ${formatFrontend(kernel.frontend)}`;
-      const signature = backendSignature(kernel);
-      const other = firstSeen.get(key);
-      if (other && other.signature !== signature) {
-        return [cite(other, "one node"), cite(kernel, `other backends on ${host.name}`)];
-      }
-      if (!other) firstSeen.set(key, { source: kernel.source, line: kernel.line, signature });
-    }
-  }
-  return [];
 }

@@ -1,3 +1,4 @@
+import { uniqueBy } from "../../model/collections.ts";
 import { qualifiedName, type Service } from "../../model/kube-facts.ts";
 import { programmedServices } from "../../model/programmed.ts";
 import type { ServiceEndpoints, Snapshot } from "../../model/snapshot.ts";
@@ -9,7 +10,13 @@ import { citeIf, reported } from "../shared/evidence.ts";
 import { serviceSubject } from "../shared/services.ts";
 import { count, listOf, sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
-import { isScaledToZero, type Reason, reasonFor, unservedPorts } from "./missing-endpoints.ts";
+import {
+  isScaledToZero,
+  type Reason,
+  reasonFor,
+  reasonInManifests,
+  unservedPorts,
+} from "./missing-endpoints.ts";
 
 /** Beyond this many, Services are reported together: so many have one cause. */
 const MOST_FINDINGS = 10;
@@ -25,7 +32,7 @@ export const serviceNoEndpoints: Rule = {
     meaning:
       "A Service leads to the ready pods, in its own namespace, that have all the labels of its selector and the port that it names. When there is none, kube-proxy refuses connections to it.",
     established:
-      "The Service's whole list of endpoints has no ready one, or none for a named port. Its pods then tell why: the selector misses them, they are not ready, or they lack the port's name. Without the endpoints, a selector that misses a complete list of pods makes it likely.",
+      "The Service's whole list of endpoints has no ready one, or none for a named port. Its pods then tell why: the selector misses them, they are not ready, or they lack the port's name. Without the endpoints, a selector that misses a complete list of pods, or its namesake workload's template, makes it likely.",
     wrongWhen:
       "The workload is scaled to zero on purpose, or is still starting. In a capture of a whole cluster, a Service for which no pod seems to be meant is reported only for information. A numeric `targetPort` needs no `containerPort`.",
     fix: "Correct the selector or the port's name, or make the pods ready.",
@@ -35,7 +42,8 @@ export const serviceNoEndpoints: Rule = {
 
   check(context) {
     const { snapshot } = context;
-    const faults = snapshot.facts("service").flatMap((service) => examine(snapshot, service) ?? []);
+    const services = [...snapshot.facts("service"), ...impliedServices(snapshot)];
+    const faults = services.flatMap((service) => examine(snapshot, service) ?? []);
 
     for (const isInfo of [false, true]) {
       const alike = faults.filter(({ severity }) => (severity === "info") === isInfo);
@@ -46,6 +54,18 @@ export const serviceNoEndpoints: Rule = {
     suspectUnseen(context);
   },
 };
+
+/** Endpoints that were asked for by name, or hold unready pods, stand for their Service. */
+function impliedServices(snapshot: Snapshot): Service[] {
+  const implied = snapshot.facts("endpoints").filter(({ source, namespace, name, endpoints }) => {
+    const isTelling = source.command?.includes(name) || endpoints[0]?.ready === false;
+    if (!isTelling || LEADER_LOCK.test(name) || snapshot.service(namespace, name)) return false;
+    return !snapshot.listing("services", { namespace });
+  });
+  return uniqueBy(implied, qualifiedName).map(({ source, line, namespace, name }) => {
+    return { kind: "service", source, line, namespace, name };
+  });
+}
 
 function examine(snapshot: Snapshot, service: Service): Fault | undefined {
   const isManual = service.selector?.value.size === 0;
@@ -63,7 +83,10 @@ function examine(snapshot: Snapshot, service: Service): Fault | undefined {
       : faultOf(snapshot, service, reason, listed);
   }
 
-  if (!snapshot.listing("pods", { namespace: service.namespace })) return undefined;
+  if (!snapshot.listing("pods", { namespace: service.namespace })) {
+    const written = reasonInManifests(snapshot, service);
+    return written && faultOf(snapshot, service, written);
+  }
   const reason = reasonFor(snapshot, service, service.ports ?? []);
   const hasReadyPod = selectedPods(snapshot, service).some(({ ready }) => ready !== false);
   const isShown =

@@ -3,6 +3,9 @@ import type { Endpoint, Pod, Service, ServicePort } from "../../model/kube-facts
 import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
 import type { Located } from "../../model/source.ts";
 import type { Ip } from "../../net/ip.ts";
+import { apparentPods } from "./apparent-pods.ts";
+
+type Selecting = Pick<Service, "name" | "namespace" | "selector">;
 
 /** Whether an endpoint serves this port of its Service. Tables show no port names. */
 export function servesPort(endpoint: Endpoint, port: ServicePort): boolean {
@@ -25,7 +28,7 @@ export function inSameNamespace(a: { namespace?: string }, b: { namespace?: stri
 }
 
 /** The captured pods, in any namespace, whose labels fit a Service's selector. */
-export function podsLabelledFor(snapshot: Snapshot, service: Service): Pod[] {
+export function podsLabelledFor(snapshot: Snapshot, service: Selecting): Pod[] {
   const wanted = [...(service.selector?.value ?? [])];
   const candidates = wanted.map(
     ([key, value]) => podsByLabel(snapshot).get(`${key}=${value}`) ?? [],
@@ -36,7 +39,7 @@ export function podsLabelledFor(snapshot: Snapshot, service: Service): Pod[] {
   );
 }
 
-export function selectedPods(snapshot: Snapshot, service: Service): Pod[] {
+export function selectedPods(snapshot: Snapshot, service: Selecting): Pod[] {
   return podsLabelledFor(snapshot, service).filter((pod) => inSameNamespace(pod, service));
 }
 
@@ -62,8 +65,8 @@ export function placeEndpoint(snapshot: Snapshot, endpoint: Endpoint): Placed | 
 /** Where a Service's ready pods run. `whole` when no other node has one. */
 export function placement(
   snapshot: Snapshot,
-  service: Service,
-): { pods: Placed[]; whole: boolean } {
+  service: Selecting,
+): { pods: Placed[]; whole: boolean; byNames?: boolean } {
   const listed = snapshot.endpointsOf(service);
   if (listed) {
     const ready = listed.endpoints.filter((endpoint) => endpoint.ready);
@@ -71,11 +74,14 @@ export function placement(
     return { pods, whole: listed.whole && pods.length === ready.length };
   }
 
-  const ready = selectedPods(snapshot, service).filter((pod) => pod.ready);
+  const selected = selectedPods(snapshot, service);
+  const apparent = selected.length === 0 ? apparentPods(snapshot, service) : undefined;
+  const ready = (apparent?.pods ?? selected).filter((pod) => pod.ready);
   const pods = ready.flatMap(({ node, ips }): Placed[] => {
     const host = node && snapshot.host(node.value);
     return host ? [{ source: node.source, line: node.line, ip: ips?.[0]?.value, host }] : [];
   });
   const allListed = snapshot.listing("pods", { namespace: service.namespace }) !== undefined;
-  return { pods, whole: allListed && pods.length === ready.length };
+  const whole = (apparent?.whole ?? allListed) && pods.length === ready.length;
+  return { pods, whole, byNames: apparent !== undefined };
 }

@@ -1,0 +1,52 @@
+import { groupBy } from "../../model/collections.ts";
+import type { Pod, Service } from "../../model/kube-facts.ts";
+import { UNNAMED_NAMESPACE } from "../../model/listing.ts";
+import { derived, type Snapshot } from "../../model/snapshot.ts";
+import type { Source } from "../../model/source.ts";
+
+// People paste `kubectl get pods -o wide`, which shows no labels, far more often than endpoints.
+
+/** What a Deployment, DaemonSet or StatefulSet adds to its name to make a pod's. */
+const POD_SUFFIX = /(?:-[a-z\d]{8,10})?-[b-df-hj-np-tv-z\d]{5}$|-\d{1,3}$/;
+
+const unlabelledPods = derived((snapshot: Snapshot) => {
+  const pods = snapshot.facts("pod").filter(({ labels }) => labels === undefined);
+  return {
+    byWorkload: groupBy(pods, ({ name }) => name.replace(POD_SUFFIX, "")),
+    byQuery: groupBy(pods, ({ source }) => selectorAskedFor(source)),
+  };
+});
+
+function selectorAskedFor({ command = [] }: Source): string | undefined {
+  const asked = /(?:^| )(?:-l|--selector)[ =]?(\S+)/.exec(command.join(" "))?.[1];
+  return asked?.split(",").sort().join();
+}
+
+/**
+ * The pods that a Service seems to select, going by the selector that they were asked for with, or
+ * else by their names. `whole` when no other pod of that kind can have been left out.
+ */
+export function apparentPods(
+  snapshot: Snapshot,
+  service: Pick<Service, "name" | "namespace" | "selector">,
+): { pods: Pod[]; whole: boolean } {
+  const { byWorkload, byQuery } = unlabelledPods(snapshot);
+  const isBeside = ({ namespace }: Pod) => {
+    return !namespace || !service.namespace || namespace === service.namespace;
+  };
+  const terms = [...(service.selector?.value ?? [])].map((term) => term.join("=")).sort();
+  const asked = byQuery.get(terms.join())?.filter(isBeside) ?? [];
+  if (asked[0]) return { pods: asked, whole: asked[0].source.completeness === "complete" };
+
+  const pods = byWorkload.get(service.name)?.filter(isBeside) ?? [];
+  const [first] = pods;
+  if (!first || service.selector?.value.size === 0) return { pods: [], whole: false };
+  const allListed = snapshot.listing("pods", { namespace: first.namespace ?? UNNAMED_NAMESPACE });
+  return { pods, whole: allListed !== undefined || wasSearchedFor(first.source, service.name) };
+}
+
+/** `kubectl get pods | grep web` hides no pod of web. */
+function wasSearchedFor({ filters = [] }: Source, name: string): boolean {
+  const [[program, pattern = "", extra] = [], another] = filters;
+  return program === "grep" && !extra && !another && pattern !== "" && name.includes(pattern);
+}
