@@ -2449,6 +2449,103 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+    put:
+      operationId: putFiles
+      tags:
+        - Uploads
+      summary: Add a file, as `curl -T` does
+      security:
+        - token:
+            - upload
+        - session:
+            - upload
+      x-scope: upload
+      parameters:
+        - schema:
+            type: string
+            maxLength: 400
+          required: true
+          name: id
+          in: path
+        - schema:
+            type: string
+            minLength: 1
+            maxLength: 400
+            description: The bundle's name, and a raw body's path in evidence.
+          required: false
+          description: The bundle's name, and a raw body's path in evidence.
+          name: name
+          in: query
+        - schema:
+            type: string
+            enum:
+              - json
+              - text
+              - markdown
+              - sarif
+            description: Overrides the Accept header.
+          required: false
+          description: Overrides the Accept header.
+          name: format
+          in: query
+      requestBody:
+        required: true
+        description: >-
+          One file or archive, whatever the Content-Type says, or a form with any number of files. A
+          form can give the parameters as fields.
+        content:
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: array
+                  items:
+                    type: string
+                    format: binary
+      responses:
+        '200':
+          description: The new report.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Bundle'
+            text/plain:
+              schema:
+                type: string
+            text/markdown:
+              schema:
+                type: string
+            application/sarif+json:
+              schema:
+                type: object
+        '202':
+          description: >-
+            Stored, and not analysed yet: the request said `Prefer: respond-async`, or the analysis
+            has outlasted the wait (30 seconds by default). `Location` is where to ask.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Bundle'
+            text/plain:
+              schema:
+                type: string
+            text/markdown:
+              schema:
+                type: string
+            application/sarif+json:
+              schema:
+                type: object
+        default:
+          description: A problem, which names the cause and what to do.
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/bundles/{id}/analysis:
     post:
       operationId: analyseAgain

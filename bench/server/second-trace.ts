@@ -24,7 +24,8 @@ async function measure(
 ): Promise<Result> {
   const bundle = await bench.bundle(shape);
   const bytes = readFileSync(bundle.path);
-  const { captured, services } = buildCluster(shape);
+  const { captured, services: all } = buildCluster(shape);
+  const services = all.filter(({ pods }) => pods.length > 0);
   const [firstNode, lastNode] = [captured.at(0)?.name, captured.at(-1)?.name];
 
   const server = await serve(bench);
@@ -53,7 +54,7 @@ async function trace(
   node?: string,
   service?: Service,
 ): Promise<number> {
-  const request = { from: `node:${node}`, to: `${service?.clusterIp}:80` };
+  const request = { from: `node:${node}`, to: `svc:${service?.namespace}/${service?.name}:80` };
   const answer = await send(`${server.url}/v1/bundles/${id}/traces`, JSON.stringify(request));
 
   const { paths } = jsonOf(answer);

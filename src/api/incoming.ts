@@ -1,3 +1,4 @@
+import { didYouMean } from "../report/suggest.ts";
 import { tooLarge } from "../service/receive.ts";
 import type { Incoming } from "../service/uploads.ts";
 import { formFiles } from "./multipart.ts";
@@ -7,8 +8,16 @@ import { bodyOf, gather, validate } from "./validation.ts";
 
 const DETAIL_NAMES = Object.keys(uploadDetails.shape);
 
+/** Not the short names, which resemble too many words. `format` belongs in the query. */
+const MISTAKABLE = ["customer", "cluster", "ticket", "symptom", "capturedAt", "format"];
+
 /** A form's boundaries and headers do not count against the limit, up to this much. */
 const FORM_OVERHEAD = 16 * 1024 * 1024;
+
+/** A mistyped `customer` must be refused: read as a file, it would misfile the bundle. */
+function isField(name: string): boolean {
+  return DETAIL_NAMES.includes(name) || didYouMean(name, MISTAKABLE) !== "";
+}
 
 /** The files and details of an upload, from a form or from the whole body. */
 export function incomingOf({ http, context }: Call, defaultName: string): Incoming {
@@ -36,7 +45,7 @@ export function incomingOf({ http, context }: Call, defaultName: string): Incomi
 
   const files = formFiles(bounded(), {
     contentType,
-    fieldNames: DETAIL_NAMES,
+    isField,
     onField(name, value) {
       const isRepeat = given.some((entry) => entry[0] === name && entry[1] === value);
       if (!isRepeat) given.push([name, value]);

@@ -12,7 +12,7 @@ const LONGEST_FIELD = 64 * 1024;
 export interface FormOptions {
   readonly contentType: string;
   /** Any other part is a file, so that `-F text=<paste.txt` works as `-F file=@paste.txt` does. */
-  readonly fieldNames: readonly string[];
+  isField(name: string): boolean;
   onField(name: string, value: string): void;
 }
 
@@ -25,13 +25,12 @@ function malformed(cause: unknown): Problem {
   );
 }
 
-function createParser({ contentType, fieldNames }: FormOptions): BusboyInstance {
+function createParser({ contentType, isField }: FormOptions): BusboyInstance {
   try {
     return new Busboy({
       headers: { "content-type": contentType },
       preservePath: true,
-      isPartAFile: (field, _, fileName) =>
-        fileName !== undefined || !fieldNames.includes(field ?? ""),
+      isPartAFile: (field, _, fileName) => fileName !== undefined || !isField(field ?? ""),
       limits: { fields: MOST_FIELDS, fieldSize: LONGEST_FIELD },
     });
   } catch (error) {

@@ -2,10 +2,10 @@ import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import type { Input, IntakeOptions, Spool } from "../intake/input.ts";
 import { describeBytes } from "../intake/limits.ts";
+import { didYouMean } from "../report/suggest.ts";
 import { openPaths } from "../runtime/files.ts";
 import { limitsFrom, parseLimit } from "../runtime/limits.ts";
 import { createProgress, type Progress } from "./progress.ts";
-import { didYouMean } from "./suggest.ts";
 
 export interface InputOptions {
   /** Each is NAME=VALUE. */

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import type { Mute } from "../analysis/index.ts";
+import { didYouMean } from "../report/suggest.ts";
 import { findRule, rules } from "../rules/index.ts";
 import type { Rule } from "../rules/rule.ts";
 import { cannot } from "./failure.ts";
-import { didYouMean } from "./suggest.ts";
 
 export interface MuteOptions {
   /** Each is RULE=REASON or FINGERPRINT=REASON. */

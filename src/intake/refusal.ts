@@ -12,7 +12,18 @@ const USE_DATA_BINARY = "`curl -d` drops line ends and zero bytes: use `curl --d
 const RUN_TOGETHER =
   /\)Prot LocalAddress|Flags {1,2}-> Remote|apiVersion: [\w./]{2,60}(?:items|kind|data|metadata):|\]:[A-Z][A-Z-]{3,40} |\d\*(?:nat|filter|mangle|raw):|-j [A-Z-]{4,40}-A |(?:qlen \d{1,6}|default) {4,5}link\/|AGE[a-z]/;
 
+/** A paste that was sent as `{"text": "..."}`. */
+const WRAPPED_IN_JSON =
+  /^\s*\{\s*"(?:text|body|content|paste|data|input|file|bundle)":\s*"((?:[^"\\]|\\.)*)/;
+
+function hasEscapedLineEnds(headText: string): boolean {
+  const wrapped = WRAPPED_IN_JSON.exec(headText)?.[1];
+  if (wrapped !== undefined) return wrapped.split("\\n").length > 3;
+  return !/\s./.test(headText) && headText.split(/%0a/i).length > 3;
+}
+
 export function hasLostLineEnds(headText: string): boolean {
+  if (hasEscapedLineEnds(headText)) return true;
   return !/[\r\n]./.test(headText) && RUN_TOGETHER.test(headText);
 }
 
@@ -31,8 +42,13 @@ export function refusal(obstacles: Obstacles, notices: readonly Notice[]): Input
   const refuse = (code: InputError["code"], cause: string): InputError =>
     new InputError(code, `${cause} ${ACCEPTED}`);
 
-  if (mangled[0])
-    return refuse("unreadable", `${mangled[0]} has lost its line ends. ${USE_DATA_BINARY}`);
+  if (mangled[0]) {
+    const remedy = "Send the text itself, neither inside JSON nor URL-encoded.";
+    return refuse(
+      "unreadable",
+      `${mangled[0]} has lost its line ends. ${remedy} ${USE_DATA_BINARY}`,
+    );
+  }
   if (damage[0]) {
     const { path, message } = damage[0];
     return refuse(

@@ -98,6 +98,32 @@ const again = {
   responses: { 200: bundleFormats.response("The new report."), 202: pending },
 } as const;
 
+const addition = {
+  ...again,
+  path: "/v1/bundles/{id}/files",
+  scope: "upload",
+  query: upload.query.pick({ name: true, format: true }),
+  stream,
+} as const;
+
+async function add(call: Call<{ id: string }, { format?: Format }>): Promise<Response> {
+  const { context, principal, params } = call;
+  const { id } = await getBundle(context.store, params.id, principal);
+  const { uploads } = await contentsOf(context.store, id);
+
+  const incoming = incomingOf(call, `added-${uploads.length}`);
+  return answerWhenAnalysed(call, id, 200, await addFiles(context, principal, id, incoming));
+}
+
+/** Whoever sends a file to a bundle's own address means to add it, and not to start another. */
+const fileName = z
+  .string()
+  .max(400)
+  .refine(
+    (name) => !/^b_[0-9a-f]{20}$/.test(name),
+    "to add a file to this bundle, send it to /v1/bundles/{id}/files",
+  );
+
 export const uploadOperations = [
   operation(
     {
@@ -122,29 +148,19 @@ export const uploadOperations = [
       method: "put",
       path: "/v1/bundles/{id}",
       summary: "Upload a bundle, as `curl -T` does to an address that ends in a slash",
-      params: z.object({ id: z.string().max(400).describe("The file's name.") }),
+      params: z.object({ id: fileName.describe("The file's name.") }),
     },
     (call) => create(call, call.params.id),
   ),
 
   operation(
-    {
-      ...again,
-      id: "addFiles",
-      path: "/v1/bundles/{id}/files",
-      scope: "upload",
-      summary: "Add files to a bundle, and analyse it again",
-      query: upload.query.pick({ name: true, format: true }),
-      stream,
-    },
-    async (call) => {
-      const { context, principal, params } = call;
-      const { id } = await getBundle(context.store, params.id, principal);
-      const { uploads } = await contentsOf(context.store, id);
+    { ...addition, id: "addFiles", summary: "Add files to a bundle, and analyse it again" },
+    add,
+  ),
 
-      const incoming = incomingOf(call, `added-${uploads.length}`);
-      return answerWhenAnalysed(call, id, 200, await addFiles(context, principal, id, incoming));
-    },
+  operation(
+    { ...addition, id: "putFiles", method: "put", summary: "Add a file, as `curl -T` does" },
+    add,
   ),
 
   operation(

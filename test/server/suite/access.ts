@@ -8,7 +8,7 @@ const LADDER = ["public", "upload", "triage", "admin"];
 const INTENDED = {
   public: "getHealth getOpenApi getCollector listRules getRule signIn",
   upload:
-    "createBundle putBundle putNamedBundle addFiles analyseAgain listBundles getBundle trace " +
+    "createBundle putBundle putNamedBundle addFiles putFiles analyseAgain listBundles getBundle trace " +
     "compare listSources readSource getSession signOut",
   triage:
     "moveBundle listIssues changeIssues getIssue changeIssue addNote getHistory recordDiagnosis " +

@@ -24,6 +24,8 @@ async function zipOf(files) {
   return writer.close();
 }
 
+const PASTE = `Is this "right"?\n$ ipvsadm -Ln\n${captureFiles()["nodes/worker1/ipvsadm.txt"]}`;
+
 const PACKERS = {
   tar: tarOf,
   "tar.gz": archiveOf,
@@ -162,6 +164,8 @@ export function uploadTests(shared) {
       async () => (await capture()).filter((byte) => byte !== 0),
       "unreadable",
     ],
+    ["a paste inside JSON", async () => JSON.stringify({ text: PASTE }), "unreadable"],
+    ["a URL-encoded paste", async () => new URLSearchParams({ text: PASTE }), "unreadable"],
   ])("%s is refused, and leaves nothing behind", async (_, make, code) => {
     const ticket = fresh("bad");
     const before = await shared.server.blobs();
@@ -207,6 +211,24 @@ export function uploadTests(shared) {
   ])("?%s is refused by name", async (query, word) => {
     const { status, body } = await shared.api.send("POST", `/v1/bundles?${query}`, "text");
     expect([status, body.detail]).toEqual([400, expect.stringContaining(word)]);
+  });
+
+  test.each(["custmer", "Cluster", "captured_at", "format"])(
+    "the form field %s is refused, and not read as a file",
+    async (field) => {
+      const form = formOf(captureFiles(), { [field]: "text" });
+      const { status, body } = await shared.api.send("POST", "/v1/bundles", form);
+      expect([status, body.detail]).toEqual([400, expect.stringContaining(field)]);
+    },
+  );
+
+  test("curl -T adds a file at /files, and is sent there from the bundle's address", async () => {
+    const { id } = await shared.api.upload(await capture());
+    const astray = await shared.api.send("PUT", `/v1/bundles/${id}`, PASTE);
+    expect([astray.status, astray.body.detail]).toEqual([400, expect.stringContaining("/files")]);
+
+    const added = await shared.api.ok("PUT", `/v1/bundles/${id}/files?name=more.txt`, PASTE);
+    expect(added.files.map(({ name }) => name)).toEqual(["upload", "more.txt"]);
   });
 
   test("a time's plus need not be escaped", async () => {

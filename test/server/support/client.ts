@@ -33,9 +33,18 @@ function isPlainObject(value) {
   return value?.constructor === Object;
 }
 
+/** On a busy machine, workerd can close a connection as idle just as it is used again. */
+function fetchAgainIfIdle(url, request) {
+  return fetch(url, request).catch((error) => {
+    const wasReused = error.cause?.code === "UND_ERR_SOCKET" && error.cause.socket?.bytesRead > 0;
+    if (wasReused) return fetch(url, request);
+    throw error;
+  });
+}
+
 export function clientOf(url: string, token?: string) {
   async function send(method, path, content?, headers = {}) {
-    const response = await fetch(url + path, {
+    const response = await fetchAgainIfIdle(url + path, {
       method,
       body: isPlainObject(content) ? JSON.stringify(content) : content,
       duplex: "half",
