@@ -28,6 +28,8 @@ interface FileContext {
   onBytes(chunk: Uint8Array): void;
 }
 
+const GAP_ENDINGS = new Set([...".…->])"].map((mark) => mark.charCodeAt(0)));
+
 function openWhole(recorder: Recorder, format: Format, path: string, place: Place): OpenSource {
   const told = place.invocation && originOf(place.invocation);
   return recorder.open(format, { path, line: 1, completeness: "complete", ...place.seat, ...told });
@@ -49,7 +51,7 @@ function wholeFileReader(source: OpenSource): LineReader {
 }
 
 function mayBeGap(text: string): boolean {
-  return ".…->])".includes(text.charAt(text.length - 1));
+  return text === "" || GAP_ENDINGS.has(text.charCodeAt(text.length - 1));
 }
 
 function pasteReader(recorder: Recorder, path: string, { place, isPaste }: Survey): LineReader {

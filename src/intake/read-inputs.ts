@@ -144,6 +144,7 @@ export async function readInputs(
     throw refusal(obstacles, recorder.notices());
   }
   if (symptom) readSymptom(symptom, pass);
+  recorder.releaseShared();
 
   const telling = recorder.readings.filter(saysSomething);
   const readings = telling.length > 0 ? telling : recorder.readings.slice(0, 1);

@@ -101,6 +101,11 @@ export class Recorder {
     return this.#shared.get(create) as T;
   }
 
+  /** Parsers share tables for keeping each value once, which are of no use once all is read. */
+  releaseShared(): void {
+    this.#shared.clear();
+  }
+
   notice({ path, line, message }: Notice): void {
     const isFull = this.#noticeCount >= NOTICES_IN_ALL;
     const key = isFull && !this.#notices.has(path) ? "" : path;

@@ -36,6 +36,24 @@ export function findBackends(
   return { backends, whole, externalBackends: outsider.backends };
 }
 
+const WALK = Symbol("walk");
+
+/** Own properties, so that spreading keeps them. Sharing the getters keeps each object cheap. */
+const LAZY_FIELDS: PropertyDescriptorMap = Object.fromEntries(
+  (["backends", "whole", "externalBackends"] as const).map((field) => {
+    function get(this: { [WALK]: () => Backends }): unknown {
+      return this[WALK]()[field];
+    }
+    return [field, { enumerable: true, get }];
+  }),
+);
+
+/** Adds the fields of `Backends`, which call `walk` when they are read. */
+export function withLazyBackends<T extends object>(known: T, walk: () => Backends): T & Backends {
+  Object.defineProperty(known, WALK, { value: walk });
+  return Object.defineProperties(known, LAZY_FIELDS) as T & Backends;
+}
+
 class Walk {
   readonly backends: ProgrammedBackend[] = [];
   whole = true;
@@ -98,9 +116,10 @@ class Walk {
 
   private followRules(chain: Chain, depth: number): boolean {
     let translates = false;
+    // The sources that a KUBE-FW chain lets in are loadBalancerSourceRanges, not pods.
+    const filtersSources = chain.name.startsWith("KUBE-FW-");
     for (const [index, rule] of chain.rules.entries()) {
-      // The sources that a KUBE-FW chain lets in are loadBalancerSourceRanges, not pods.
-      const isForInsiders = !chain.name.startsWith("KUBE-FW-") && onlyFromInside(rule);
+      const isForInsiders = !filtersSources && onlyFromInside(rule);
       if (isForInsiders && this.fromOutside) continue;
       if (!this.follow(rule.actions, chain.locate(index), depth)) continue;
       translates = true;

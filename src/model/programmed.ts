@@ -1,10 +1,11 @@
 import type { Chain, FirewallTable } from "./firewall.ts";
-import { findBackends, serviceNamedIn } from "./programmed-backends.ts";
+import { findBackends, serviceNamedIn, withLazyBackends } from "./programmed-backends.ts";
 import { type Entry, EntryIndex } from "./programmed-entries.ts";
 import { ServerIndex } from "./programmed-ipvs.ts";
 import { looseBackendsOf, mechanismOf, refusalsOf } from "./programmed-labels.ts";
 import { sameFrontend } from "./programmed-lookup.ts";
 import type {
+  Backends,
   Frontend,
   LooseBackend,
   Mechanism,
@@ -130,11 +131,17 @@ function serviceOfEntry(table: FirewallTable, entry: Entry): ProgrammedService[]
   const { source, line, frontend, actions, comment } = entry;
   const target = actions.find((action) => "chain" in action)?.chain ?? "";
   const byKubeProxy = KUBE_PROXY_CHAIN.test(target);
-  const backends = findBackends(table, actions, entry, frontend.port);
-  if (!byKubeProxy && backends.backends.length === 0) return [];
+  // The walk to the backends is most of the work, and many callers want only the frontend.
+  let found: Backends | undefined;
+  const walk = (): Backends => {
+    found ??= findBackends(table, actions, entry, frontend.port);
+    return found;
+  };
+  if (!byKubeProxy && walk().backends.length === 0) return [];
 
   const service = serviceNamedIn(comment) ?? serviceNamedIn(target);
   const mechanism = mechanismOf(table);
   const localOnly = target.startsWith("KUBE-SVL-") || target.startsWith("local-");
-  return [{ source, line, mechanism, frontend, byKubeProxy, localOnly, service, ...backends }];
+  const known = { source, line, mechanism, frontend, byKubeProxy, localOnly, service };
+  return [withLazyBackends(known, walk)];
 }

@@ -2,7 +2,7 @@ import { ClusterStore } from "./assemble/cluster-store.ts";
 import { splitClusters } from "./assemble/clusters.ts";
 import { splitMoments } from "./assemble/moments.ts";
 import { Placement } from "./assemble/placement.ts";
-import type { Reading } from "./fact.ts";
+import type { Fact, Reading } from "./fact.ts";
 import type { Snapshot } from "./snapshot.ts";
 
 /** One Snapshot for each cluster at each time that the input shows. There is always one. */
@@ -18,5 +18,25 @@ export function buildSnapshots(readings: readonly Reading[]): Snapshot[] {
       snapshots.push(earlier);
     }
   }
+  dropUnusedCopies(readings, snapshots);
   return snapshots;
+}
+
+/** Frees nft's copies of the tables that iptables-save showed whole: a third of a large node. */
+function dropUnusedCopies(readings: readonly Reading[], snapshots: readonly Snapshot[]): void {
+  for (const reading of readings.filter(({ source }) => source.kind === "nft")) {
+    const holders = snapshots.filter((snapshot) => snapshot.readings.includes(reading));
+    reading.facts = reading.facts.filter((fact) => {
+      return holders.length === 0 || !holders.every((snapshot) => isUnusedCopy(fact, snapshot));
+    });
+  }
+}
+
+function isUnusedCopy(fact: Fact, snapshot: Snapshot): boolean {
+  if (fact.kind !== "firewall-table") return false;
+  const tables = snapshot.hostOf(fact)?.facts("firewall-table") ?? [];
+  return tables.some(({ backend, family, name, spelling, whole }) => {
+    const isSame = backend === fact.backend && family === fact.family && name === fact.name;
+    return isSame && whole && spelling === "save";
+  });
 }

@@ -52,5 +52,6 @@ const SHORTEST_SLICE = 13;
 
 /** Copies a string out of the chunk that V8 would otherwise keep alive behind it. */
 export function detach(text: string): string {
-  return text.length < SHORTEST_SLICE ? text : ` ${text}`.slice(1);
+  // Joining makes one flat string, where slicing a copy would make two objects.
+  return text.length < SHORTEST_SLICE ? text : [text.charAt(0), text.slice(1)].join("");
 }

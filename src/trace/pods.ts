@@ -1,7 +1,8 @@
 import { hostsAt } from "../model/addresses.ts";
+import { CompactIndex } from "../model/compact-index.ts";
 import { deviceRole } from "../model/devices.ts";
 import type { Address } from "../model/host-facts.ts";
-import { type Endpoint, type Pod, qualifiedName } from "../model/kube-facts.ts";
+import { type Pod, qualifiedName } from "../model/kube-facts.ts";
 import { sharesHostNetwork } from "../model/pods.ts";
 import { derived, type Host, type Snapshot } from "../model/snapshot.ts";
 import { formatIp, type Ip } from "../net/ip.ts";
@@ -34,12 +35,10 @@ export function hostOfPodRange(snapshot: Snapshot, ip: Ip): Host | undefined {
   });
 }
 
-const endpointsByAddress = derived((snapshot: Snapshot) => {
-  const byAddress = new Map<Ip, Endpoint>();
-  for (const list of snapshot.facts("endpoints")) {
-    for (const endpoint of list.endpoints) byAddress.set(endpoint.ip, endpoint);
-  }
-  return byAddress;
+const listsByAddress = derived((snapshot: Snapshot) => {
+  return new CompactIndex(snapshot.facts("endpoints"), (list) =>
+    list.endpoints.map(({ ip }) => ip),
+  );
 });
 
 /** The pod at an address. Where its Pod was not captured, an endpoint will do. */
@@ -49,7 +48,8 @@ export function podAt(snapshot: Snapshot, ip: Ip): PodPlace | undefined {
   if (pod) return podPlace(snapshot, pod, ip);
   if (pods.length > 0 || hostsAt(snapshot, ip).length > 0) return undefined;
 
-  const endpoint = endpointsByAddress(snapshot).get(ip);
+  const list = listsByAddress(snapshot).get(ip).at(-1);
+  const endpoint = list?.endpoints.findLast((each) => each.ip === ip);
   if (!endpoint) return undefined;
   const host = (endpoint.node && snapshot.host(endpoint.node)) || hostOfPodRange(snapshot, ip);
   if (!host && !endpoint.pod) return undefined;

@@ -9,11 +9,12 @@ const BARE_COLOUR =
 const WIDE_SPACE = /[\u00a0\u2000-\u200a\u202f\u3000]/g;
 const INVISIBLE = /[\x00-\x08\x0b-\x1f\x7f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]/g;
 
-const UNUSUAL = /[^\t\n\x20-\x7e]|\[(?:[\d;]{0,36}m|\?2004)/;
+const PLAIN = /^[\t\n\x20-\x7e]*$/;
+const BARE_COLOUR_START = /\[(?:[\d;]{0,36}m|\?2004)/;
 
 /** False means that `cleanLine` would change none of its lines. */
 export function needsCleaning(text: string): boolean {
-  return UNUSUAL.test(text);
+  return !PLAIN.test(text) || BARE_COLOUR_START.test(text);
 }
 
 /** What a terminal would have shown, in plain characters. */

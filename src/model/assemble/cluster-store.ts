@@ -1,5 +1,6 @@
 import type { Ip } from "../../net/ip.ts";
-import { append, groupBy, uniqueBy } from "../collections.ts";
+import { uniqueBy } from "../collections.ts";
+import { CompactIndex, indexByName } from "../compact-index.ts";
 import type { Fact, FactKind, FactOf, Reading } from "../fact.ts";
 import type { EndpointList, KubeObject, Pod, Service } from "../kube-facts.ts";
 import type { Claim } from "../message-facts.ts";
@@ -26,10 +27,10 @@ export class ClusterStore extends Store implements Snapshot {
   readonly #hostsByName = new Map<string, HostStore>();
   /** Kinds that only hosts hold. The others are kept here too, in the order of the input. */
   readonly #kernelKinds = new Set<FactKind>();
-  #services?: Map<string, Service[]>;
-  #pods?: Map<string, Pod[]>;
-  #podsByIp?: Map<Ip, Pod[]>;
-  #endpoints?: Map<string, EndpointList[]>;
+  #services?: CompactIndex<string, Service>;
+  #pods?: CompactIndex<string, Pod>;
+  #podsByIp?: CompactIndex<Ip, Pod>;
+  #endpoints?: CompactIndex<string, EndpointList>;
 
   constructor(readings: readonly Reading[], placement: Placement, position: Position) {
     super();
@@ -41,7 +42,8 @@ export class ClusterStore extends Store implements Snapshot {
 
     for (const reading of readings) this.#read(reading);
     for (const node of this.facts("node")) this.#hostNamed(node.name).node = node;
-    for (const pod of this.facts("pod")) if (pod.node) this.#hostNamed(pod.node.value);
+    const podNodes = new Set(this.facts("pod").map(({ node }) => node?.value));
+    for (const name of podNodes) if (name !== undefined) this.#hostNamed(name);
     this.hosts = [...this.#hostsByName.values()]
       .filter((host) => host.node || !host.isOnlyNamed())
       .sort((a, b) => compareNames(a.name, b.name));
@@ -59,27 +61,24 @@ export class ClusterStore extends Store implements Snapshot {
   }
 
   service(namespace: string | undefined, name: string): Service | undefined {
-    this.#services ??= groupBy(this.facts("service"), (service) => service.name);
+    this.#services ??= indexByName(this.facts("service"));
     return inNamespace(this.#services.get(name), namespace)[0];
   }
 
   pod(namespace: string | undefined, name: string): Pod | undefined {
-    this.#pods ??= groupBy(this.facts("pod"), (pod) => pod.name);
+    this.#pods ??= indexByName(this.facts("pod"));
     return inNamespace(this.#pods.get(name), namespace)[0];
   }
 
   podsAt(ip: Ip): readonly Pod[] {
-    if (!this.#podsByIp) {
-      this.#podsByIp = new Map();
-      for (const pod of this.facts("pod")) {
-        for (const { value } of pod.ips ?? []) append(this.#podsByIp, value, pod);
-      }
-    }
-    return this.#podsByIp.get(ip) ?? [];
+    this.#podsByIp ??= new CompactIndex(this.facts("pod"), ({ ips = [] }) => {
+      return ips.map(({ value }) => value);
+    });
+    return this.#podsByIp.get(ip);
   }
 
   endpointsOf(service: Pick<Service, "namespace" | "name">): ServiceEndpoints | undefined {
-    this.#endpoints ??= groupBy(this.facts("endpoints"), (list) => list.name);
+    this.#endpoints ??= indexByName(this.facts("endpoints"));
     const shown = inNamespace(this.#endpoints.get(service.name), service.namespace);
     const slices = shown.filter((list) => list.slice !== undefined);
     const others = shown.filter((list) => list.slice === undefined);
@@ -134,7 +133,7 @@ function compareNames(a: string, b: string): number {
 }
 
 /** The namesakes in this namespace. An unknown one matches only if that is not ambiguous. */
-function inNamespace<T extends KubeObject>(namesakes: T[] = [], namespace?: string): T[] {
+function inNamespace<T extends KubeObject>(namesakes: T[], namespace?: string): T[] {
   const exact = namesakes.filter((object) => object.namespace === namespace);
   if (exact.length === namesakes.length) return exact;
 

@@ -1,6 +1,7 @@
 import { formatIp, type Ip, isLinkLocal, isUnspecified, parseIp } from "../../net/ip.ts";
 import { bitsOf } from "../../net/prefix.ts";
 import { groupBy, isDefined, unique } from "../collections.ts";
+import { type CompactIndex, indexByName } from "../compact-index.ts";
 import type { Config } from "../config-facts.ts";
 import { carriesHostAddress, roleByName } from "../devices.ts";
 import type { Fact, Reading } from "../fact.ts";
@@ -19,11 +20,11 @@ export class Placement {
   readonly unnamed = new Set<string>();
   readonly #bySource = new Map<Source, string>();
   readonly #byConfig = new Map<Located, string>();
-  readonly #pods: Map<string, Pod[]>;
+  readonly #pods: CompactIndex<string, Pod>;
   readonly #byPrimaryAddresses = new Map<string, string>();
 
   constructor(readings: readonly Reading[]) {
-    this.#pods = groupBy(factsOf(readings, "pod"), (pod) => pod.name);
+    this.#pods = indexByName(factsOf(readings, "pod"));
     this.#learnNodes(readings);
 
     const local = readings.filter((reading) => !cameThroughApi(reading) && !reading.source.inPod);
@@ -52,9 +53,10 @@ export class Placement {
       for (const { value } of node.internalIps ?? []) this.directory.addAddress(name, value);
       for (const { value } of node.externalIps ?? []) this.directory.addAddress(name, value);
     }
-    for (const pod of [...this.#pods.values()].flat()) {
-      if (!pod.node) continue;
-      const name = this.#addNode(pod.node.value);
+    for (const pod of factsOf(readings, "pod")) {
+      const { node } = pod;
+      if (!node) continue;
+      const name = this.#addNode(node.value);
       for (const { value } of hostAddressesOf(pod)) this.directory.addAddress(name, value);
     }
   }
@@ -98,7 +100,7 @@ export class Placement {
   /** A pod's log belongs to its node. So does a command run in it, if it shares the network. */
   #placePodSource({ source, facts }: Reading): void {
     const podName = source.pod ?? "";
-    const pods = this.#pods.get(podName) ?? [];
+    const pods = this.#pods.get(podName);
     const sharesNetwork = pods.some((pod) => pod.hostNetwork) || HOST_NETWORK_POD.test(podName);
     if (source.inPod && !sharesNetwork) return;
 

@@ -4,7 +4,7 @@ import { collection, DEEPEST, type Lines, scalar, Tree } from "./tree.ts";
 const SPACE = 32;
 const HASH = 35;
 const DASH = 45;
-const COLON = 58;
+export const COLON = 58;
 /** The indentation of a line without content. It is small enough to stay an unboxed integer. */
 export const BLANK = 2 ** 29;
 

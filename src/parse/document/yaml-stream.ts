@@ -1,8 +1,9 @@
 import type { LineParser, ParseContext } from "../format.ts";
-import { BLANK, contentIndent, isItemAt } from "./block-yaml.ts";
+import { BLANK, COLON, contentIndent, isItemAt } from "./block-yaml.ts";
 import type { DocumentSink, Lines, Tree } from "./tree.ts";
 import { markCuts, parseYaml } from "./yaml.ts";
 
+const TAB = 9;
 const ELLIPSIS = /^(?:\.{3,}|…|[[(<]\.{3}[\])>])$/;
 const UNREAD_KEYS = ["managedFields:", "ownerReferences:", "tolerations:", "volumeMounts:"];
 const SEPARATOR = /^(?:---(?: |$)|==> )/;
@@ -35,7 +36,7 @@ export class YamlStream implements LineParser {
   }
 
   line(raw: string, number: number): void {
-    const text = raw.startsWith("\t") ? raw.replaceAll("\t", "  ") : raw;
+    const text = raw.charCodeAt(0) === TAB ? raw.replaceAll("\t", "  ") : raw;
     const indent = contentIndent(text);
     if (this.isUnread(text, indent)) return;
 
@@ -75,7 +76,9 @@ export class YamlStream implements LineParser {
       if (indent === this.unreadIndent && isItemAt(text, indent)) return true;
     }
     const length = text.length - indent;
-    const isUnread = UNREAD_KEYS.some((key) => key.length === length && text.endsWith(key));
+    const isUnread =
+      text.charCodeAt(text.length - 1) === COLON &&
+      UNREAD_KEYS.some((key) => key.length === length && text.endsWith(key));
     this.unreadIndent = isUnread ? indent : BLANK;
     return isUnread;
   }

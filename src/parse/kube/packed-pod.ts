@@ -29,17 +29,20 @@ class Pool<T extends Located> {
   }
 }
 
-function restore<T extends Located>(
-  items: readonly T[] | undefined,
-  owner: Located,
-): T[] | undefined {
-  return items?.map((item) => ({ ...item, source: owner.source, line: owner.line + item.line }));
+function restore<T>({ line, value }: Stated<T>, owner: Located): Stated<T> {
+  return { source: owner.source, line: owner.line + line, value };
+}
+
+function restorePort(port: ContainerPort, owner: Located): ContainerPort {
+  return { ...port, source: owner.source, line: owner.line + port.line };
 }
 
 class Pools {
   readonly texts = new Pool<Stated<string>>(({ value }) => value);
   readonly ips = new Pool<Stated<Ip>>(({ value }) => `${typeof value} ${value}`);
-  readonly labels = new Pool<Label>(({ key, value }) => JSON.stringify([key, value]));
+  readonly labels = new Pool<Label>(
+    ({ key, value }) => `${key.length} ${value.length} ${key}${value}`,
+  );
   readonly ports = new Pool<ContainerPort>(({ protocol, port, hostPort, hostIp, name }) => {
     return `${protocol} ${port} ${hostPort} ${hostIp} ${name}`;
   });
@@ -56,23 +59,26 @@ class PackedPod implements Pod {
   readonly name: string;
   readonly namespace: string | undefined;
   readonly partial: boolean | undefined;
-  readonly ips: Pod["ips"];
   readonly hostNetwork: boolean | undefined;
   readonly ready: boolean | undefined;
   readonly dnsPolicy: string | undefined;
+  /** Most pods have one address, which is held without its list. */
+  readonly #ips: Pod["ips"] | Ip;
+  readonly #ipLine: number;
   readonly #labels: readonly Label[] | undefined;
-  readonly #node: readonly Stated<string>[] | undefined;
-  readonly #status: readonly Stated<string>[] | undefined;
+  readonly #node: Stated<string> | undefined;
+  readonly #status: Stated<string> | undefined;
   readonly #hostIps: readonly Stated<Ip>[] | undefined;
   readonly #ports: readonly ContainerPort[] | undefined;
 
   /** On each pod, not on the prototype, so that spreading and merging see them. */
   static readonly #FIELDS: PropertyDescriptorMap = {
-    labels: field((pod) => labelsFrom(restore(pod.#labels, pod))),
-    node: field((pod) => restore(pod.#node, pod)?.[0]),
-    status: field((pod) => restore(pod.#status, pod)?.[0]),
-    hostIps: field((pod) => restore(pod.#hostIps, pod)),
-    ports: field((pod) => restore(pod.#ports, pod)),
+    ips: field((pod) => pod.#addresses()),
+    labels: field((pod) => pod.#labels && labelsFrom(pod.#labels, pod)),
+    node: field((pod) => pod.#node && restore(pod.#node, pod)),
+    status: field((pod) => pod.#status && restore(pod.#status, pod)),
+    hostIps: field((pod) => pod.#hostIps?.map((ip) => restore(ip, pod))),
+    ports: field((pod) => pod.#ports?.map((port) => restorePort(port, pod))),
   };
 
   constructor(pod: Pod, pools: Pools) {
@@ -81,18 +87,27 @@ class PackedPod implements Pod {
     this.name = pod.name;
     this.namespace = pod.namespace;
     this.partial = pod.partial;
-    this.ips = pod.ips;
     this.hostNetwork = pod.hostNetwork;
     this.ready = pod.ready;
     this.dnsPolicy = pod.dnsPolicy;
 
-    const labels = pod.labels && [...pod.labels].map(([key, label]) => ({ key, ...label }));
+    const onlyIp = pod.ips?.length === 1 ? pod.ips[0] : undefined;
+    this.#ips = onlyIp ? onlyIp.value : pod.ips;
+    this.#ipLine = onlyIp?.line ?? 0;
+
+    const labels = pod.labels && [...pod.labels].map(labelOf);
     this.#labels = pools.labels.share(labels, pod);
-    this.#node = pools.texts.share(pod.node && [pod.node], pod);
-    this.#status = pools.texts.share(pod.status && [pod.status], pod);
+    this.#node = pools.texts.share(pod.node && [pod.node], pod)?.[0];
+    this.#status = pools.texts.share(pod.status && [pod.status], pod)?.[0];
     this.#hostIps = pools.ips.share(pod.hostIps, pod);
     this.#ports = pools.ports.share(pod.ports, pod);
     Object.defineProperties(this, PackedPod.#FIELDS);
+  }
+
+  #addresses(): Pod["ips"] {
+    const value = this.#ips;
+    if (value === undefined || typeof value === "object") return value;
+    return [{ source: this.source, line: this.#ipLine, value }];
   }
 }
 
@@ -105,8 +120,12 @@ function field(read: (pod: PackedPod) => unknown): PropertyDescriptor {
   };
 }
 
-function labelsFrom(labels: readonly Label[] | undefined): Labels | undefined {
-  return labels && new Map(labels.map((label) => [label.key, label]));
+function labelOf([key, { source, line, value }]: [string, Stated<string>]): Label {
+  return { source, line, value, key };
+}
+
+function labelsFrom(labels: readonly Label[], owner: Located): Labels {
+  return new Map(labels.map((label) => [label.key, restore(label, owner)]));
 }
 
 /** The same pod, in a fraction of the memory. */

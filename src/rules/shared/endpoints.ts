@@ -1,4 +1,5 @@
-import { append, isDefined } from "../../model/collections.ts";
+import { isDefined } from "../../model/collections.ts";
+import { CompactIndex } from "../../model/compact-index.ts";
 import type { Endpoint, Pod, Service, ServicePort } from "../../model/kube-facts.ts";
 import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
 import type { Located } from "../../model/source.ts";
@@ -16,11 +17,9 @@ export function servesPort(endpoint: Endpoint, port: ServicePort): boolean {
 }
 
 const podsByLabel = derived((snapshot: Snapshot) => {
-  const index = new Map<string, Pod[]>();
-  for (const pod of snapshot.facts("pod")) {
-    for (const [key, { value }] of pod.labels ?? []) append(index, `${key}=${value}`, pod);
-  }
-  return index;
+  return new CompactIndex(snapshot.facts("pod"), ({ labels = [] }) => {
+    return [...labels].map(([key, { value }]) => `${key}=${value}`);
+  });
 });
 
 export function inSameNamespace(a: { namespace?: string }, b: { namespace?: string }): boolean {
@@ -30,9 +29,7 @@ export function inSameNamespace(a: { namespace?: string }, b: { namespace?: stri
 /** The captured pods, in any namespace, whose labels fit a Service's selector. */
 export function podsLabelledFor(snapshot: Snapshot, service: Selecting): Pod[] {
   const wanted = [...(service.selector?.value ?? [])];
-  const candidates = wanted.map(
-    ([key, value]) => podsByLabel(snapshot).get(`${key}=${value}`) ?? [],
-  );
+  const candidates = wanted.map(([key, value]) => podsByLabel(snapshot).get(`${key}=${value}`));
   const [fewest = []] = candidates.sort((a, b) => a.length - b.length);
   return fewest.filter((pod) =>
     wanted.every(([key, value]) => pod.labels?.get(key)?.value === value),

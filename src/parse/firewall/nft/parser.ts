@@ -1,8 +1,9 @@
 import { UNNAMED_CHAIN } from "../../../model/firewall.ts";
 import { detach, type ParseContext } from "../../format.ts";
 import { isContiguous, markTruncated } from "../extent.ts";
+import { isIptablesTable } from "../iptables/tables.ts";
 import type { CuttableParser } from "../last-line.ts";
-import { type FirewallStore, storeOf } from "../storage/store.ts";
+import { type FirewallStore, storeOf, storeOfCopies } from "../storage/store.ts";
 import { TableBuilder } from "../storage/table-builder.ts";
 import {
   BLOCK,
@@ -34,7 +35,6 @@ const LISTED_PARTS = new Set(["chain", "chains", "set", "sets", "map", "maps", "
 
 export class NftParser implements CuttableParser {
   private readonly context: ParseContext;
-  private readonly store: FirewallStore;
   /** What follows `list` in the command: ruleset, or table ip nat, and so on. */
   private readonly listed: readonly string[];
   private table: PendingTable | undefined;
@@ -48,7 +48,6 @@ export class NftParser implements CuttableParser {
   constructor(context: ParseContext) {
     const command = context.source.command?.flatMap((word) => word.split(" ")) ?? [];
     this.context = context;
-    this.store = storeOf(context);
     this.listed = command.slice(command.indexOf("list") + 1).filter((word) => /^\w/.test(word));
   }
 
@@ -107,7 +106,7 @@ export class NftParser implements CuttableParser {
   }
 
   private openTable(family: string, name: string, line: number): PendingTable {
-    const builder = new TableBuilder(this.store);
+    const builder = new TableBuilder(this.storeFor(name));
     this.table = {
       builder,
       line,
@@ -120,6 +119,10 @@ export class NftParser implements CuttableParser {
     };
     this.tables.push(this.table);
     return this.table;
+  }
+
+  private storeFor(table: string): FirewallStore {
+    return isIptablesTable(table) ? storeOfCopies(this.context) : storeOf(this.context);
   }
 
   private tableFor(text: string, line: number): PendingTable {
@@ -189,7 +192,7 @@ export class NftParser implements CuttableParser {
       pending.whole = false;
     }
 
-    const table = buildTable(pending, this.context.source, this.store);
+    const table = buildTable(pending, this.context.source, this.storeFor(name));
     if (table) this.context.emit(table);
     else this.context.notice(line, `Tables of the ${family} family are not modelled`);
   }
@@ -240,8 +243,9 @@ export class NftParser implements CuttableParser {
   private addElements(set: PendingSet, line: string, number: number): boolean {
     const list = line.startsWith(ELEMENTS) ? line.slice(ELEMENTS.length) : line;
     const { elements, closed } = splitElements(list);
+    const { texts } = this.storeFor(this.table?.name ?? "");
     for (const element of elements) {
-      set.texts.push(this.store.texts.add(element));
+      set.texts.push(texts.add(element));
       set.lines.push(number);
     }
     return closed;

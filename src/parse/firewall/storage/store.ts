@@ -25,12 +25,16 @@ export class FirewallStore {
 
   private remembering<T>(parse: (text: string) => T): Reader<T> {
     const known = new Map<number, T>();
+    let wasAsked = new Uint8Array(0);
     return (id) => {
       const found = known.get(id);
       if (found !== undefined) return found;
 
       const parsed = parse(this.texts.text(id));
-      if (this.kept++ < MOST_KEPT) known.set(id, parsed);
+      // One large node's rules are mostly read once, and many nodes' shared rules again and again.
+      if (wasAsked[id] && this.kept++ < MOST_KEPT) known.set(id, parsed);
+      if (id >= wasAsked.length) wasAsked = new Uint8Array(this.texts.size + 1);
+      wasAsked[id] = 1;
       return parsed;
     };
   }
@@ -42,6 +46,15 @@ function createStore(): FirewallStore {
 
 export function storeOf(context: ParseContext): FirewallStore {
   return context.shared(createStore);
+}
+
+function createStoreOfCopies(): FirewallStore {
+  return new FirewallStore();
+}
+
+/** nft shows iptables-nft's tables again. Kept apart, they can be let go once they prove unused. */
+export function storeOfCopies(context: ParseContext): FirewallStore {
+  return context.shared(createStoreOfCopies);
 }
 
 /** Unsigned integers, in the narrowest array that holds them. */

@@ -30,6 +30,10 @@ export class TextPool {
   private wanted = new Int32Array(1);
   private wantedBytes = new Uint8Array(0);
 
+  get size(): number {
+    return this.count;
+  }
+
   add(text: string): number {
     const slot = this.slotOf(text);
     const known = this.slots[slot];

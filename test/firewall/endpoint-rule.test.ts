@@ -1,0 +1,35 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseEndpointRule } from "../../src/parse/firewall/iptables/endpoint-rule.ts";
+import { ruleOfOptions } from "../../src/parse/firewall/iptables/rule.ts";
+import { groupOptions, splitRule } from "../../src/parse/firewall/iptables/words.ts";
+
+const general = (text) => ruleOfOptions(groupOptions(splitRule(text)));
+
+const chain = fc.stringMatching(/^KUBE-SEP-[A-Z2-7]{16}$/);
+const probability = fc.stringMatching(/^0\.\d{1,11}$/);
+const protocol = fc.constantFrom("tcp", "udp");
+const rule = fc.oneof(
+  chain.map((name) => `-j ${name}`),
+  fc.tuple(probability, chain).map(([p, name]) => {
+    return `-m statistic --mode random --probability ${p} -j ${name}`;
+  }),
+  fc.ipV4().map((ip) => `-s ${ip}/32 -j KUBE-MARK-MASQ`),
+  fc.tuple(protocol, fc.ipV4(), fc.nat(65535)).map(([name, ip, port]) => {
+    return `-p ${name} -m ${name} -j DNAT --to-destination ${ip}:${port}`;
+  }),
+);
+
+test("the fast path reads kube-proxy's endpoint rules as the general parser does", () => {
+  const agrees = (text) => void expect(parseEndpointRule(text)).toStrictEqual(general(text));
+  fc.assert(fc.property(rule, agrees), { seed: 1, numRuns: 300 });
+});
+
+test("it agrees on a damaged rule, or leaves it to the general parser", () => {
+  const edit = fc.constantFrom("", " ", "!", "0", "9", ".", ":", "-", "x", '"');
+  const property = fc.property(rule, fc.nat(80), fc.nat(1), edit, (text, at, cut, inserted) => {
+    const damaged = text.slice(0, at) + inserted + text.slice(at + cut);
+    expect([undefined, general(damaged)]).toContainEqual(parseEndpointRule(damaged));
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
