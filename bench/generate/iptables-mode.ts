@@ -85,8 +85,7 @@ function asNftShowsIt(saved: readonly string[]): string[] {
 
   for (const line of saved) {
     if (line.startsWith("*")) {
-      const table = `table ip ${line.slice(1)}`;
-      lines.push(`# Warning: ${table} is managed by iptables-nft, do not touch!`, `${table} {`);
+      lines.push(`table ip ${line.slice(1)} {`);
     } else if (line === "COMMIT") {
       lines.push("\t}", "}");
       open = undefined;

@@ -7,13 +7,13 @@ const MB = 1e6;
 const profiler = new GCProfiler();
 profiler.start();
 
+const inUse = ({ heapStatistics }) => heapStatistics.usedHeapSize + heapStatistics.externalMemory;
+
 process.on("exit", () => {
   const last = getHeapStatistics();
   const resident = (process.resourceUsage().maxRSS * 1024) / MB;
-  const peaks = profiler
-    .stop()
-    .statistics.map(({ beforeGC }) => beforeGC.heapStatistics)
-    .map(({ usedHeapSize, externalMemory }) => usedHeapSize + externalMemory);
+  const collections = profiler.stop().statistics;
+  const peaks = collections.map(({ beforeGC }) => inUse(beforeGC));
 
   const heapAndBuffers = Math.max(last.used_heap_size + last.external_memory, ...peaks) / MB;
   writeFileSync(process.env.BENCH_MEMORY_FILE, JSON.stringify({ heapAndBuffers, resident }));

@@ -7,6 +7,14 @@ import { analyzeMemory } from "../harness/processes.ts";
 import { type Bench, type Result, sideBySide } from "../harness/row.ts";
 
 const TOKEN = "benchmark-token-of-the-usual-length";
+const SMALL_HEAP = "--max-old-space-size=96";
+
+/** V8 lets garbage fill what room it has, so only a prompt collector shows what the work needs. */
+const COLLECTORS = {
+  "peak, garbage collected promptly": ["--max-semi-space-size=2", "--heap-growing-percent=5"],
+  "peak, V8's own pace": [],
+};
+
 let builtWorker: string | undefined;
 
 /** Whether the analysis fits a Worker: in a heap of its size, and in workerd itself. */
@@ -15,16 +23,18 @@ export async function* fitsWorker(
   name: string,
   bundle: Bundle,
 ): AsyncIterable<Result> {
-  const { peak } = await sideBySide(bench.runs, {
-    peak: () => analyzeMemory(bench, bundle, ["--max-old-space-size=96"]).heapAndBuffers,
-  });
-  yield {
-    what: `${name}: peak heap and buffers`,
-    measured: "96 MB heap",
-    figure: peak,
-    unit: "MB",
-    target: 110,
-  };
+  for (const [what, flags] of Object.entries(COLLECTORS)) {
+    const { peak } = await sideBySide(bench.runs, {
+      peak: () => analyzeMemory(bench, bundle, [SMALL_HEAP, ...flags]).heapAndBuffers,
+    });
+    yield {
+      what: `${name}: heap and buffers`,
+      measured: what,
+      figure: peak,
+      unit: "MB",
+      target: 110,
+    };
+  }
 
   const figure = await workerSeconds(bench, bundle);
   yield { what: `${name}: through the Worker`, measured: "wall time, once", figure, unit: "s" };

@@ -4,7 +4,7 @@ import { SMALL } from "./shapes.ts";
 
 const MIXES = [
   { name: "Noisy", noise: { bytes: 1e9, syslogShare: 0.2 } },
-  { name: "Noisy, all syslog", noise: { bytes: 1e9, syslogShare: 1 } },
+  { name: "Noisy, 300 MB of syslog alone", noise: { bytes: 3e8, syslogShare: 1 } },
 ];
 
 export const noisy: Row = {
