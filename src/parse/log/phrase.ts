@@ -1,6 +1,5 @@
 import type { MessageDetails } from "../../model/message-facts.ts";
 import type { ClaimId } from "../../model/message-ids.ts";
-import { KeywordPattern } from "./keywords.ts";
 
 /** A sentence makes the claim when it holds every one of `all`, in any order. */
 export interface KnownClaim {
@@ -13,7 +12,7 @@ export interface KnownClaim {
 
 /** Whole words or phrases, in any case. Sentences are cut short, so no match takes long. */
 export function anyOf(...phrases: readonly string[]): RegExp {
-  return new KeywordPattern(String.raw`(?<![\w-])(?:${phrases.join("|")})(?!\w)`, "i");
+  return new RegExp(String.raw`(?<![\w-])(?:${phrases.join("|")})(?!\w)`, "i");
 }
 
 /** Within a phrase: a few words of anything. */
@@ -38,7 +37,7 @@ export const FAILS = anyOf(
   String.raw`no(?:body|ne| one| \w{1,12}) can`,
 );
 
-export const WORKS = new KeywordPattern(
+export const WORKS = new RegExp(
   String.raw`(?<!${NOT} (?:\w{1,12} ){0,2})\b(?:work(?:s|ed|ing)?|fine|ok|reachable|answers?|responds?|succeeds?|can (?:still )?${WORK}\w{0,3})\b`,
   "i",
 );
