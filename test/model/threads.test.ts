@@ -13,6 +13,7 @@ describe("the line above a post", () => {
     ["**marek_h** · Jan 8", "marek_h"],
     ["u/lowtide · 3 days ago", "lowtide"],
     ["Comment 3 Noor Haddad 2020-11-20 09:14:02 UTC", "Noor Haddad"],
+    ["Description Piet de Wit 2020-11-20 09:14:02 UTC", "Piet de Wit"],
     ["[2024-05-06 08:12] Support (Tam Ngo):", "Support"],
     ["From: Petra Lindqvist <petra@example.org>", "Petra Lindqvist"],
     ["#4 | ilse | 3 March 2024, 10:12", "ilse"],

@@ -40,6 +40,7 @@ ruleTable("ipvs-foreign-service-removed", {
           "Route",
         ) + ipvsadm("oak", API_SERVICE),
       mentions: ["10.5.0.100:80"],
+      fix: ["excluded already"],
     },
     {
       name: "kube-vip's manifest was made with --enableLoadBalancer",

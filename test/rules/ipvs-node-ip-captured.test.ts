@@ -23,6 +23,14 @@ curl -sfL https://get.k3s.io | sh -s - agent --server https://10.5.0.1:6443 --no
 ruleTable("ipvs-node-ip-captured", {
   fires: [
     {
+      name: "the machines have /32 addresses",
+      input:
+        addresses("oak", "eth0 10.5.0.1/32", "kube-ipvs0 10.96.0.1/32") +
+        addresses("elm", "eth0 10.5.0.2/32", "kube-ipvs0 10.5.0.1/32"),
+      nodes: ["elm"],
+    },
+
+    {
       name: "KubeKey's inventory has the address, and IPVS is its default",
       input:
         run(
@@ -115,6 +123,11 @@ spec:
   ],
   latent: [{ name: "Traefik is gone but ServiceLB is on", input: k3s("--disable traefik") }],
   quiet: [
+    {
+      name: "IPVS is only being thought of",
+      input: `I am thinking about IPVS.\n\n${TWO_NODES}${services("web LoadBalancer 10.96.7.7 10.5.0.1 80:30080/TCP")}`,
+    },
+
     {
       name: "the report names two modes",
       input: `IPVS came up at lunch. Our kube-proxy is in iptables mode.\n${TWO_NODES}${onNodeAddress}`,

@@ -26,6 +26,11 @@ ruleTable("proxy-mode-fallback", {
   ],
   quiet: [
     {
+      name: "a post of a week later shows the new mode running",
+      input: `ana commented on Feb 2, 2020\n\n${runningMode("oak", "iptables")}\nana commented on Feb 9, 2020\n\n${IPVS}${proxyLog('00:01 "Using ipvs Proxier"')}`,
+    },
+
+    {
       name: "the mode was asked for before the setting was edited",
       input: `${runningMode("oak", "iptables")}\nThen I edited the ConfigMap and rebooted.\n\n${IPVS}`,
     },

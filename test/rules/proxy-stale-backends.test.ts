@@ -17,6 +17,12 @@ const at = (date) => run("elm", "date -u", date);
 ruleTable("proxy-stale-backends", {
   fires: [
     {
+      name: "the same endpoints are shown again days later, with the backends",
+      input: `ana commented on Feb 2, 2020\n\n${WEB}${endpoints("web", "10.244.1.9:8080")}\nana commented on Feb 5, 2020\n\n${endpoints("web", "10.244.1.9:8080")}${ipvsadm("elm", { "10.96.7.7:80": ["10.244.1.5:8080"] })}`,
+      nodes: ["elm"],
+    },
+
+    {
       name: "only the pods were shown, without labels",
       input:
         WEB +

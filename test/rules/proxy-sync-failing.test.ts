@@ -8,6 +8,15 @@ const ofIpv6 = 'ip6tables-restore v1.8.9: unknown option \\"--xor-mark\\"';
 ruleTable("proxy-sync-failing", {
   fires: [
     {
+      name: "the most specific of several errors gives the fix",
+      input: proxyLog(
+        "00:01 Failed to execute iptables-restore: Extension MARK revision 0 not supported, missing kernel module?",
+        '00:01 iptables-restore v1.8.9: unknown option "--xor-mark"',
+      ),
+      fix: ["another kernel build"],
+    },
+
+    {
       name: "it repeats",
       input: proxyLog(failure("00:00"), failure("00:30")),
       confidence: "confirmed",

@@ -68,6 +68,15 @@ ruleTable("service-no-endpoints", {
     },
   ],
   quiet: [
+    {
+      name: "a watch shows the endpoint arrive",
+      input: run(
+        "desk",
+        "kubectl get ep web -w",
+        "NAME   ENDPOINTS       AGE\nweb    <none>          2s\nweb    10.244.1.7:80   9s",
+      ),
+    },
+
     { name: "the manifests agree", input: manifests("web", "http") },
     { name: "a leader lock was asked for", input: endpoints("kube-scheduler", "<none>") },
 

@@ -19,11 +19,12 @@ const CLOCK = /\b\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?(?: (?:UTC|GMT|[A-Z]{1,2}[SD]?T
 const ROLE_OR_NUMBER = /\([^()]{1,40}\)|<\S{1,60}@\S{1,60}>|#\d{1,6}|^\W{0,8}Comment \d{1,4}/g;
 const SEPARATORS = /[\s*#>=|·•»—–,:[\]]+|(?<!\w)-+|-+(?!\w)/;
 const MARKED_UP =
-  /\*\*|^#{1,6} |^[-=]{2}|^\[|[|·•»—–]| - |#\d|^(?:Comment|Reply|Post(?:ed)?) | ago$/;
+  /\*\*|^#{1,6} |^[-=]{2}|^\[|[|·•»—–]| - |#\d|^(?:Comment|Description|Reply|Post(?:ed)?) | ago$/;
 const FILLERS = wordSet(`
-  on at by from comment reply replied post posted wrote said says answered asked edited op author
+  on at by from description comment reply replied post posted wrote said says answered asked edited op author
   member contributor maintainer collaborator owner mon tue wed thu fri sat sun monday
   tuesday wednesday thursday friday saturday sunday`);
+const FAMILY_NAME = /^(?:\p{Lu}[\p{L}'.-]{0,30}|d[aei]|v[ao]n)$/u;
 const NOT_NAMES = wordSet(
   "update edit before after since until logs log date created opened closed",
 );
@@ -38,7 +39,7 @@ export function bylineAuthor(line: string): string | undefined {
   const isName =
     /^(?:@|u\/)?\p{L}[\p{L}\d_.'-]{1,38}$/u.test(first) &&
     others.length <= 2 &&
-    others.every((word) => /^\p{Lu}\p{Ll}[\p{L}'-]{0,30}$/u.test(word));
+    others.every((word) => FAMILY_NAME.test(word));
   return isName && !NOT_NAMES.has(first.toLowerCase())
     ? words.join(" ").replace(/^@|^u\//, "")
     : undefined;

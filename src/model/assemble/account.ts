@@ -2,7 +2,7 @@ import type { Reading } from "../fact.ts";
 import type { FirewallTable } from "../firewall.ts";
 import { describeRule } from "../firewall-merge.ts";
 import { answers, type Listing } from "../listing.ts";
-import { changesBetween, type Source } from "../source.ts";
+import { capturedApart, changesBetween, type Source } from "../source.ts";
 import { factsOf } from "./kinds.ts";
 import type { Placement } from "./placement.ts";
 import { type Statement, statementsOf } from "./statements.ts";
@@ -46,10 +46,18 @@ export class Account {
   /** A running mode that differs from a later one is no fault, if the mode was changed between. */
   #changedMode(later: Account): boolean {
     const changes = changesBetween(this.reading.source, later.reading.source);
-    if (changes.length === 0) return false;
+    if (changes.length === 0 && !this.#isPostedApartFrom(later)) return false;
     const [was, is] = [modeIn(this.reading), modeIn(later.reading)];
     if (!was?.isRunning || !is || was.name === is.name) return false;
     return is.isRunning || changes.includes("proxy-settings");
+  }
+
+  #isPostedApartFrom(later: Account): boolean {
+    const [mine, theirs] = [this.reading.source, later.reading.source];
+    return (
+      mine.post !== theirs.post &&
+      capturedApart({ source: mine, line: mine.line }, { source: theirs, line: theirs.line })
+    );
   }
 
   #lacksSomethingOf(other: Account): boolean {

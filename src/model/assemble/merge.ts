@@ -4,7 +4,7 @@ import type { Fact, FactKind, FactOf } from "../fact.ts";
 import type { IpSet } from "../firewall.ts";
 import { mergeTables } from "../firewall-merge.ts";
 import { type Route, virtualServerKey } from "../host-facts.ts";
-import type { KubeNode, KubeObject } from "../kube-facts.ts";
+import { type EndpointList, type KubeNode, type KubeObject, qualifiedName } from "../kube-facts.ts";
 
 type Merge<T> = (facts: T[]) => T[];
 
@@ -18,12 +18,8 @@ const MERGES: { [Kind in FactKind]?: Merge<FactOf<Kind>> } = {
   neighbour: (entries) => combineBy(entries, ({ device, ip }) => `${device} ${ip}`),
   "fdb-entry": (entries) => fromOneSourceEach(entries, ({ device, mac }) => `${device} ${mac}`),
   "virtual-server": (servers) => {
-    // What a paste shows again after a change is what later endpoints can be compared with.
-    const changes = ({ source }: Fact) => source.changes?.length ?? 0;
     const fullestFirst = servers.toSorted((a, b) => {
-      const fuller =
-        Number(b.whole) - Number(a.whole) || Number(!a.scheduler) - Number(!b.scheduler);
-      return fuller || changes(b) - changes(a);
+      return Number(b.whole) - Number(a.whole) || Number(!a.scheduler) - Number(!b.scheduler);
     });
     return uniqueBy(
       fullestFirst,
@@ -41,6 +37,7 @@ const MERGES: { [Kind in FactKind]?: Merge<FactOf<Kind>> } = {
   ipset: (sets) => uniqueBy(sets.toSorted(wholeFirst), (set) => set.name),
   node: (nodes) => [...groupBy(nodes, (node) => node.name).values()].map(combineNode),
   service: combineObjects,
+  endpoints: lastRowsOfWatches,
   pod: combineObjects,
   workload: combineObjects,
   lease: combineObjects,
@@ -48,13 +45,32 @@ const MERGES: { [Kind in FactKind]?: Merge<FactOf<Kind>> } = {
 };
 
 /** These need merging even within one source: `kubectl get -w` repeats, and nft shows copies. */
-const REPEATING_KINDS = new Set<FactKind>(["node", "service", "pod", "firewall-table", "link"]);
+const REPEATING_KINDS = new Set<FactKind>([
+  "node",
+  "service",
+  "endpoints",
+  "pod",
+  "firewall-table",
+  "link",
+]);
 
 export function merge<Kind extends FactKind>(kind: Kind, facts: FactOf<Kind>[]): FactOf<Kind>[] {
   const oneSource = facts.every((fact) => fact.source === facts[0]?.source);
   if (oneSource && !REPEATING_KINDS.has(kind)) return facts;
   const mergeKind: Merge<FactOf<Kind>> | undefined = MERGES[kind];
   return mergeKind ? mergeKind(facts) : facts;
+}
+
+/** `kubectl get -w` prints a row at each change. */
+function lastRowsOfWatches(lists: EndpointList[]): EndpointList[] {
+  const isWatched = ({ source }: EndpointList) => {
+    return source.command?.includes("-w") || source.command?.includes("--watch");
+  };
+  if (!lists.some(isWatched)) return lists;
+
+  const latestFirst = lists.filter(isWatched).reverse();
+  const latest = uniqueBy(latestFirst, (list) => `${qualifiedName(list)} ${list.slice}`);
+  return [...latest, ...lists.filter((list) => !isWatched(list))];
 }
 
 function wholeFirst(a: IpSet, b: IpSet): number {

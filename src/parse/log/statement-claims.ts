@@ -12,6 +12,8 @@ const ELSEWHERE = anyOf(
   "too",
   "previous(?:ly)?",
   "used to",
+  "thinking (?:about|of)|considering|evaluating|curious",
+  "(?:want|going|intend|like|tempted) to (?:try|switch|move|migrate)",
   "(?:other|old) clusters?",
 );
 

@@ -1,7 +1,8 @@
+import { virtualServerKey } from "../../model/host-facts.ts";
 import { qualifiedName } from "../../model/kube-facts.ts";
 import { programmedServices } from "../../model/programmed.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { capturedApart, changesBetween, type Located } from "../../model/source.ts";
+import { capturedApart, changesBetween, type Located, type Source } from "../../model/source.ts";
 import { type Difference, differencesOn } from "./backend-differences.ts";
 
 const MOST_EXAMPLES = 20;
@@ -44,13 +45,39 @@ export function tallyDifferences(snapshot: Snapshot): { tally: Tally; atOtherTim
     }
   }
   for (const difference of atOtherTimes) {
-    if (hasWitness(snapshot, difference)) tally.add(difference);
+    if (wasSeenTogether(snapshot, difference) || hasWitness(snapshot, difference))
+      tally.add(difference);
   }
   return { tally, atOtherTime: atOtherTimes[0] };
 }
 
 export function atDifferentTimes(a: Located, b: Located): boolean {
   return capturedApart(a, b) || changesBetween(a.source, b.source).includes("pods");
+}
+
+/** Within one state, what is shown twice is the same twice, so any two showings can be compared. */
+function wasSeenTogether(snapshot: Snapshot, { host, frontend, at, listed }: Difference): boolean {
+  if (at.source.post === undefined) return false;
+  const key =
+    frontend?.ip === undefined ? undefined : virtualServerKey({ ...frontend, ip: frontend.ip });
+  const typed = ({ command, filters }: Source) => command && JSON.stringify([command, filters]);
+
+  const kernels = snapshot.readings.filter(({ source, facts }) => {
+    if (!host.sources.includes(source)) return false;
+    if (source === at.source || (typed(source) && typed(source) === typed(at.source))) return true;
+    return facts.some(
+      (fact) => fact.kind === "virtual-server" && virtualServerKey(fact.match) === key,
+    );
+  });
+  const [{ name, namespace } = {}] = listed.lists;
+  const lists = snapshot.facts("endpoints").filter((list) => {
+    return list.whole && list.name === name && list.namespace === namespace;
+  });
+  return kernels.some(({ source }) => {
+    return [listed, ...lists].some(
+      (list) => !atDifferentTimes({ source, line: source.line }, list),
+    );
+  });
 }
 
 /** Another node, captured together with this one, shows that the endpoints were still current. */

@@ -1,6 +1,7 @@
 import { boundAddresses, nodeAddresses, ownAddresses } from "../../model/addresses.ts";
 import { append, groupBy, isDefined } from "../../model/collections.ts";
 import type { Component } from "../../model/config-facts.ts";
+import type { Address } from "../../model/host-facts.ts";
 import type { Service } from "../../model/kube-facts.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
 import { type Citation, cite, type Located, type Stated, stated } from "../../model/source.ts";
@@ -76,10 +77,20 @@ export function vitalAddresses(snapshot: Snapshot): Map<Ip, VitalAddress> {
 function primaryAddresses(snapshot: Snapshot, host: Host): Stated<Ip>[] {
   const floating = new Set(snapshot.facts("floating-address").map(({ ip }) => ip));
   const fixed = ownAddresses(host).filter((address) => {
-    return address.length < bitsOf(address.ip) && !address.secondary && !floating.has(address.ip);
+    const isOwn = address.length < bitsOf(address.ip) || isAloneOnCard(host, address);
+    return isOwn && !address.secondary && !floating.has(address.ip);
   });
   const byCard = groupBy(fixed, ({ device, ip }) => `${device} ${familyOf(ip)}`);
   return [...byCard.values()].flatMap(([first]) => (first ? [stated(first, first.ip)] : []));
+}
+
+/** Some clouds and VPNs give a machine its address as a /32, as virtual addresses are given. */
+function isAloneOnCard(host: Host, { device, ip }: Address): boolean {
+  const family = familyOf(ip);
+  if (!host.listing("addresses", { family, device }) || /^(?:lo|dummy)/.test(device)) return false;
+  return ownAddresses(host).every((other) => {
+    return other.ip === ip || other.device !== device || familyOf(other.ip) !== family;
+  });
 }
 
 function apiserverAddresses(snapshot: Snapshot): { ip: Ip; port: number; at: Located }[] {

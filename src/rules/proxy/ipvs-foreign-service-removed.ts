@@ -141,19 +141,23 @@ function faultOf(
       ranges?.length === 0 && "That list is empty here.",
       !!ranges?.length &&
         `Here it holds ${listOf(ranges)}, which leaves out ${formatIp(server.ip)}.`,
-      "kube-proxy logs nothing about it and the address stays on its card, so connections go to whatever listens on the node that holds it, or are refused if nothing does.",
+      "kube-proxy normally logs nothing about it and the address stays on its card, so connections go to whatever listens on the node that holds it, or are refused if nothing does.",
     ),
     nodes: server.hosts.map(({ name }) => name),
     subjects: [formatIp(server.ip), address],
     evidence,
-    fix: fixOf(snapshot, server, ranges ?? []),
+    fix: fixOf(snapshot, server, ranges),
     explains: (check) =>
       stopsOf(check).some(({ packet }) => packet.destination === formatIp(server.ip)),
   };
 }
 
-function fixOf(snapshot: Snapshot, server: ForeignServer, ranges: readonly string[]): Fix {
-  const wanted = [...ranges, formatPrefix(hostPrefix(server.ip))];
+function fixOf(snapshot: Snapshot, server: ForeignServer, ranges?: readonly string[]): Fix {
+  const wanted = [...(ranges ?? []), formatPrefix(hostPrefix(server.ip))];
+  const keepOthers = {
+    text: "See which ranges are excluded already, since they were not captured, and keep them in the next step.",
+    command: proxyConfiguration(snapshot).command,
+  };
   const recreate = {
     "kube-vip": {
       text: "Restart kube-vip, so that it sets up the server and all its backends anew. The address moves to another node.",
@@ -167,7 +171,11 @@ function fixOf(snapshot: Snapshot, server: ForeignServer, ranges: readonly strin
     ipvsadm: { text: "Add the virtual server again." },
   };
   return {
-    steps: [...setProxySetting(snapshot, EXCLUDE_CIDRS, wanted), recreate[server.owner]],
+    steps: [
+      ...(ranges ? [] : [keepOthers]),
+      ...setProxySetting(snapshot, EXCLUDE_CIDRS, wanted),
+      recreate[server.owner],
+    ],
     verify: {
       on: HOLDER,
       command: sh`sleep 60; ipvsadm -Ln ${server.protocol === "udp" ? "-u" : "-t"} ${formatIpPort(server)}`,

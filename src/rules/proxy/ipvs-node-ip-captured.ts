@@ -184,7 +184,8 @@ function titleOf(
   }
   const owners = unique(
     captures.map(
-      ({ owner, isNodes }) => owner?.name ?? (isNodes ? "one node" : "the control plane"),
+      ({ owner, isNodes }) =>
+        owner?.name ?? (isNodes ? "one of the machines" : "the control plane"),
     ),
   );
   if (owners.length > 1 && owners.every((owner) => binders.includes(owner))) {

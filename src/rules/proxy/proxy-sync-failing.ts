@@ -134,9 +134,15 @@ function readLog(snapshot: Snapshot, failures: readonly Message[]): FailingLog |
     last,
     total,
     repeated: total > 1 && !inOneSync,
-    error: inLog("proxy-sync-error")[0],
+    error: mostSpecific(inLog("proxy-sync-error")),
     onlyIpv6,
   };
+}
+
+/** One failure can print several known errors. CAUSES lists the more specific first. */
+function mostSpecific(errors: readonly Message[]): Message | undefined {
+  const order = [...CAUSES.keys()];
+  return errors.toSorted((a, b) => order.indexOf(a.name) - order.indexOf(b.name))[0];
 }
 
 function isPersistent(snapshot: Snapshot, { repeated, error }: FailingLog): boolean {

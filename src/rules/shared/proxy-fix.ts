@@ -107,5 +107,7 @@ export function restartProxy(snapshot: Snapshot, nodes: readonly string[] = []):
   const command = node
     ? sh`kubectl -n kube-system delete pod -l k8s-app=kube-proxy --field-selector ${`spec.nodeName=${node.name}`}`
     : "kubectl -n kube-system rollout restart daemonset kube-proxy";
-  return { text: `Restart kube-proxy${nodes.length > 0 ? ` on ${where}` : ""}.`, command };
+  if (nodes.length === 0) return { text: "Restart kube-proxy.", command };
+  const others = node ? "" : " This command restarts it on every node, one at a time.";
+  return { text: `Restart kube-proxy on ${where}.${others}`, command };
 }
