@@ -75,6 +75,11 @@ export const networkPlugin = derived((snapshot: Snapshot): Stated<NetworkPlugin>
     const sign = config ?? snapshot.claims("network-plugin").find(({ name }) => name === plugin);
     if (sign) return stated(sign, plugin);
   }
+  for (const [plugin] of PLUGIN_SIGNS) {
+    const name = plugin.replace("-", "");
+    const sign = snapshot.facts("cni-config").find(({ file }) => file?.includes(name));
+    if (sign) return stated(sign, plugin);
+  }
   return undefined;
 });
 

@@ -27,6 +27,8 @@ type ProxyMessageId =
   | "watch-failed"
   /** name: a field that kubeadm or kube-proxy dropped from its configuration. */
   | "unknown-config-field"
+  /** name: NAMESPACE/NAME of a Service whose health-check port counts no endpoint on the node. */
+  | "no-local-endpoints"
   /** ip, port */
   | "ipvs-no-destination";
 
@@ -60,6 +62,14 @@ type NetworkMessageId =
   | "firewall-blocked"
   /** ip: destination. otherIp: source. device. */
   | "martian-source"
+  /** text: the kernel's count since boot. */
+  | "reverse-path-drops"
+  /** name: legacy or nft. text: what `iptables-NAME-save | wc -l` or the like printed. */
+  | "iptables-rules-counted"
+  /** MicroK8s warns of it. */
+  | "forward-policy-drop"
+  /** A firewall rejected a ping. */
+  | "ping-prohibited"
   | "conntrack-table-full"
   /** ip, port: destination. otherIp, otherPort: source. */
   | "udp-bad-checksum"
@@ -93,6 +103,8 @@ type ClusterMessageId =
   /** name: the zone. ip: the sender. */
   | "dns-loop"
   | "cluster-dns-missing"
+  /** ip, port: where a kubeconfig or `kubectl cluster-info` says that the apiserver is. */
+  | "control-plane-address"
   /** name: MASTER, BACKUP or FAULT. */
   | "vrrp-state"
   /** ip */
@@ -157,6 +169,11 @@ type NetworkSymptomId =
   | "same-node-fails"
   | "no-outbound"
   | "ping-works"
+  | "both-iptables-backends"
+  | "pod-traffic-lost"
+  | "forwarding-off"
+  | "bridge-netfilter-off"
+  | "forward-policy-drops"
   | "firewall-off-helps"
   | "offload-off-helps"
   | "minute-long-delay"
@@ -166,8 +183,10 @@ type NetworkSymptomId =
 
 type ClusterSymptomId =
   | "dns-fails"
-  /** prefix: the pod range that a sentence says the installer was given. */
+  /** prefix: the pod range that a sentence states. */
   | "pod-range"
+  /** prefix: the podCIDR of a Node whose name was not shown. */
+  | "node-pod-range"
   | "dns-pods-crash"
   | "address-on-two-nodes"
   | "conntrack-full"

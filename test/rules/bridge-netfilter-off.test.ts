@@ -41,8 +41,33 @@ ruleTable("bridge-netfilter-off", {
       input:
         "E0303 10:00:01.000000       1 main.go:266] Failed to check br_netfilter: stat /proc/sys/net/bridge/bridge-nf-call-iptables: no such file or directory\n",
     },
+    {
+      name: "the bridge is shown by brctl, and the folder is missing",
+      input:
+        on(
+          "elm",
+          "ls /proc/sys/net/bridge",
+          "ls: cannot access '/proc/sys/net/bridge': No such file or directory",
+        ) +
+        on(
+          "elm",
+          "brctl show",
+          "bridge name\tbridge id\t\tSTP enabled\tinterfaces",
+          "cni0\t\t8000.020000000001\tno\t\tveth01",
+          "\t\t\t\t\t\t\tveth02",
+        ),
+      confidence: "confirmed",
+    },
+    {
+      name: "off while Services fail, with no plugin named",
+      input: `The Service times out.\n\n${on("elm", "sysctl net.bridge.bridge-nf-call-iptables", "net.bridge.bridge-nf-call-iptables = 0")}`,
+      confidence: "likely",
+    },
   ],
-  leads: [{ name: "a stray reply alone", input: reply("10.50.1.3#53") }],
+  leads: [
+    { name: "a stray reply alone", input: reply("10.50.1.3#53") },
+    { name: "said to be off", input: "On that node bridge-nf-call-iptables is set to 0.\n" },
+  ],
   quiet: [
     { name: "it is on", input: reply("10.50.1.3#53") + routesOfElm() + setting(1) },
     {

@@ -67,6 +67,25 @@ ruleTable("cidr-overlap", {
       mentions: ["10.0.0.0/8"],
       fix: ["priority 5269"],
     },
+    {
+      name: "the range is only stated in words",
+      input: `Our pod network is 172.30.0.0/16.\n\n${NODES}`,
+      confidence: "likely",
+    },
+    {
+      name: "the apiserver's address is the only one shown",
+      input: `networking:\n  podSubnet: 172.30.0.0/16\n\n${kubectl("get ep kubernetes", "NAME         ENDPOINTS         AGE", "kubernetes   172.30.5.1:6443   2h")}`,
+    },
+  ],
+  leads: [
+    {
+      name: "Calico on a 192.168 network",
+      input: `We run Calico, and DNS lookups fail.\n\n${kubectl("get nodes -o wide", "NAME   STATUS   VERSION   INTERNAL-IP", "oak    Ready    v1.30.1   192.168.1.5")}`,
+    },
+    {
+      name: "a VPN's range around the pods'",
+      input: `Pods cannot reach the office.\n\n${on("elm", "ip route", "10.50.0.0/16 via 10.9.0.1 dev tun0", "10.50.1.0/24 dev cni0 proto kernel scope link src 10.50.1.1")}`,
+    },
   ],
   quiet: [
     {
@@ -90,6 +109,10 @@ ruleTable("cidr-overlap", {
       input:
         NODES +
         on("elm", "ip route", "10.50.0.0/16 dev flannel.1", docker("10.50.1.0/24", "10.50.1.1")),
+    },
+    {
+      name: "a range quoted from a guide",
+      input: `The guide has --pod-network-cidr=172.30.0.0/16.\n\n${NODES}`,
     },
   ],
 });

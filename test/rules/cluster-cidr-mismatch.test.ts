@@ -1,5 +1,6 @@
 import { getManifest, getPods, ran } from "../support/pastes.ts";
 import { ruleTable } from "../support/rule-table.ts";
+import { kubectl, on } from "./network-samples.ts";
 
 const proxy = (range: string, more = "") =>
   ran(
@@ -58,6 +59,13 @@ ruleTable("cluster-cidr-mismatch", {
       name: "kubeadm's range, given in a sentence",
       input: `Set up with \`kubeadm init --pod-network-cidr=10.60.0.0/16\`.\n\n${getManifest("cm kube-flannel-cfg", 'apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: kube-flannel-cfg\ndata:\n  net-conf.json: |\n    {"Network": "10.244.0.0/16", "Backend": {"Type": "vxlan"}}')}`,
       confidence: "likely",
+    },
+    {
+      name: "podCIDRs without the names of their Nodes",
+      input:
+        on("elm", "cat /run/flannel/subnet.env", "FLANNEL_NETWORK=10.244.0.0/16") +
+        kubectl("get nodes -o jsonpath={.items[*].spec.podCIDR}", "10.50.0.0/24 10.50.1.0/24"),
+      mentions: ["10.50.0.0/24"],
     },
   ],
   leads: [

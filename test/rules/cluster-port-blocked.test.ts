@@ -134,6 +134,16 @@ ruleTable("cluster-port-blocked", {
       fix: ["firewall-cmd"],
       confidence: "likely",
     },
+    {
+      name: "BGP, on a host known only by its rules",
+      input: `BIRD is not ready: BGP not established with 172.30.5.2\n\n${on("elm", "iptables -S INPUT", "-P INPUT DROP", "-A INPUT -p tcp -m tcp --dport 22 -j ACCEPT")}`,
+      mentions: ["179"],
+    },
+    {
+      name: "etcd is not among the ports that firewalld lists",
+      input: `dial tcp 172.30.5.2:2380: connect: no route to host\n\n${on("elm", "firewall-cmd --list-ports", "6443/tcp 10250/tcp")}`,
+      mentions: ["2380"],
+    },
   ],
   leads: [
     { name: "the error alone", input: LOGS_FAIL },

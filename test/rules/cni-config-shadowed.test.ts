@@ -1,5 +1,6 @@
 import { getPods, ran } from "../support/pastes.ts";
 import { ruleTable } from "../support/rule-table.ts";
+import { kubectl, on } from "./network-samples.ts";
 
 const files = ran("ls /etc/cni/net.d", "10-flannel.conflist  100-crio-bridge.conflist", "rack-1");
 const init = (range: string) => ran(`kubeadm init --pod-network-cidr=${range}`, "", "rack-1");
@@ -30,6 +31,15 @@ ruleTable("cni-config-shadowed", {
       name: "the range's first addresses under Calico",
       input: getPods([dns("10.85.0.2"), "kube-system calico-node-x7k2p 172.30.4.11 rack-1"]),
       confidence: "likely",
+    },
+    {
+      name: "the cluster's plugin is known only by its file",
+      input:
+        kubectl(
+          "get pods -o wide",
+          "NAME   READY   STATUS    RESTARTS   AGE   IP          NODE",
+          "web    1/1     Running   0          5m    10.88.0.4   elm",
+        ) + on("elm", "ls /etc/cni/net.d", "10-flannel.conflist  87-podman-bridge.conflist"),
     },
   ],
   leads: [{ name: "the file and a symptom", input: `DNS does not work in my pods.\n\n${files}` }],

@@ -1,6 +1,7 @@
 import { getPods, getServices, ran } from "../support/pastes.ts";
 import { ruleTable } from "../support/rule-table.ts";
 import { endpointsTable } from "../support/samples.ts";
+import { kubectl, on } from "./network-samples.ts";
 
 const flow = (to: string, answering: string, state = "[UNREPLIED] ") =>
   ran(
@@ -61,6 +62,11 @@ ruleTable("conntrack-stale-udp", {
     },
   ],
   leads: [
+    {
+      name: "a flow once answered by a DNS pod that is gone",
+      input: `DNS lookups fail since the rollout.\n\n${kubectl("-n kube-system get svc kube-dns", "NAME       TYPE        CLUSTER-IP   EXTERNAL-IP   PORT(S)   AGE", "kube-dns   ClusterIP   10.96.0.10   <none>        53/UDP    9d")}${kubectl("-n kube-system get pods -l k8s-app=kube-dns -o wide", "NAME                       READY   STATUS    RESTARTS   AGE   IP          NODE", "coredns-6d4b75cb6d-x7k2p   1/1     Running   0          9m    10.50.0.8   oak")}${on("elm", "conntrack -L", "udp 17 178 src=10.50.1.5 dst=10.96.0.10 sport=41833 dport=53 src=10.50.0.3 dst=10.50.1.5 sport=53 dport=41833 [ASSURED] mark=0 use=1")}`,
+    },
+
     {
       name: "prose and a flow",
       input: `Our statsd metrics stop after the receiver is restarted.\n\n${flow("10.70.9.31", "10.60.2.57")}`,

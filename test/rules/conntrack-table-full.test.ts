@@ -1,5 +1,6 @@
 import { ran } from "../support/pastes.ts";
 import { ruleTable } from "../support/rule-table.ts";
+import { on } from "./network-samples.ts";
 
 const usage = (count: number, host = "edge-2") =>
   ran(
@@ -46,6 +47,10 @@ ruleTable("conntrack-table-full", {
       mentions: ["262144"],
     },
     { name: "nearly full", input: usage(120000), severity: "warning" },
+    {
+      name: "a line quoted by the one who saw it",
+      input: "As you asked, I ran dmesg and got `nf_conntrack: table full, dropping packet`.\n",
+    },
   ],
   leads: [
     {
@@ -74,6 +79,30 @@ ruleTable("conntrack-table-full", {
         "[ 12.000001] nf_conntrack: falling back to vmalloc.",
         "edge-2",
       ),
+    },
+    {
+      name: "a line that the reader is told to expect",
+      input:
+        "Then you would see `nf_conntrack: table full, dropping packet` on the node. We run k3s.\n",
+    },
+    {
+      name: "a line quoted in advice",
+      input:
+        'We run k3s.\n\nA full table logs "nf_conntrack: table full, dropping packet". Is that in your logs?\n',
+    },
+    {
+      name: "a line that was looked for in vain",
+      input: 'We run k3s. I do not see "table full, dropping packet" anywhere.\n',
+    },
+    {
+      name: "a line months older than the capture",
+      input:
+        on("elm", "date", "Thu Jun 20 10:00:12 UTC 2024") +
+        on(
+          "elm",
+          "dmesg -T | grep conntrack",
+          "[Mon Mar 11 18:20:01 2024] nf_conntrack: table full, dropping packet",
+        ),
     },
   ],
 });

@@ -1,5 +1,6 @@
 import { getPods, ran } from "../support/pastes.ts";
 import { ruleTable } from "../support/rule-table.ts";
+import { kubectl } from "./network-samples.ts";
 
 const pods = (status: string) =>
   getPods([`kube-system coredns-6d9f7c5b44-x7k2p 10.60.0.3 rack-1 ${status}`]);
@@ -41,6 +42,15 @@ ruleTable("dns-forward-loop", {
       confidence: "likely",
     },
     { name: "a Corefile that names loopback", input: corefile("127.0.0.1") },
+    {
+      name: "the Corefile through jsonpath",
+      input: kubectl(
+        "-n kube-system get cm coredns -o jsonpath={.data.Corefile}",
+        ".:53 {",
+        "    forward . 127.0.0.1",
+        "}",
+      ),
+    },
   ],
   leads: [{ name: "crashes and the stub", input: pods("CrashLoopBackOff") + stub }],
   quiet: [

@@ -1,6 +1,7 @@
 import { ran } from "../support/pastes.ts";
 import { ruleTable } from "../support/rule-table.ts";
 import { ipAddr, nodesTable } from "../support/samples.ts";
+import { kubectl } from "./network-samples.ts";
 
 const on = (host: string, devices: Record<string, string[]>) =>
   ran("ip addr", ipAddr(devices), host);
@@ -43,6 +44,24 @@ ruleTable("duplicate-address", {
         "kubectl get nodes -o wide",
         nodesTable({ "rack-1": "172.30.4.11", "rack-2": "172.30.4.11" }),
       ),
+      confidence: "likely",
+    },
+    {
+      name: "split leases, and a Service on the address that kubectl uses",
+      input:
+        kubectl(
+          "get leases -n kube-system",
+          "NAME              HOLDER   AGE",
+          "plndr-cp-lock     oak      9d",
+          "plndr-svcs-lock   elm      9d",
+        ) +
+        kubectl(
+          "get svc",
+          "NAME   TYPE           CLUSTER-IP   EXTERNAL-IP   PORT(S)        AGE",
+          "web    LoadBalancer   10.96.0.7    172.30.5.9    80:30080/TCP   9d",
+        ) +
+        kubectl("cluster-info", "Kubernetes control plane is running at https://172.30.5.9:6443"),
+      nodes: ["oak", "elm"],
       confidence: "likely",
     },
   ],

@@ -90,6 +90,17 @@ ruleTable("forward-dropped", {
       ),
       fix: ["ufw route allow"],
     },
+    {
+      name: "a REJECT ahead of the accepts, shown by grep FORWARD",
+      input:
+        on(
+          "elm",
+          "iptables -S | grep FORWARD",
+          "-P FORWARD ACCEPT",
+          "-A FORWARD -j REJECT --reject-with icmp-host-prohibited",
+          "-A FORWARD -s 10.50.0.0/16 -j ACCEPT",
+        ) + on("elm", "ping 10.50.0.4", "From 10.50.1.1 icmp_seq=1 Destination Host Prohibited"),
+    },
   ],
   leads: [
     {
@@ -103,6 +114,10 @@ ruleTable("forward-dropped", {
     {
       name: "prose alone",
       input: "None of our pods can reach the internet. It works after we stop firewalld.",
+    },
+    {
+      name: "MicroK8s warns of the policy",
+      input: "WARNING:  IPtables FORWARD policy is DROP. Consider enabling forwarding.\n",
     },
   ],
   quiet: [
@@ -130,6 +145,10 @@ ruleTable("forward-dropped", {
         "journalctl -k",
         ufwBlock("IN=docker0 OUT=eth0", "172.17.0.2", "198.51.100.4", "TCP", 80),
       ),
+    },
+    {
+      name: "ufw logs the last packet of a closed connection",
+      input: `${ufwBlock("IN=cni0 OUT=eth0", "10.50.1.4", "203.0.113.9", "TCP", 443)} RES=0x00 ACK FIN URGP=0\n`,
     },
   ],
 });

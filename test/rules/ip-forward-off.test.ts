@@ -41,8 +41,23 @@ ruleTable("ip-forward-off", {
       input:
         "[ERROR FileContent--proc-sys-net-ipv4-ip_forward]: /proc/sys/net/ipv4/ip_forward contents are not set to 1\n",
     },
+    {
+      name: "one of several machines, whose pods are unreachable",
+      input: `Pods on elm are unreachable.\n\n${on("oak", "sysctl -n net.ipv4.ip_forward", "1")}${on("elm", "sysctl -n net.ipv4.ip_forward", "0")}`,
+      nodes: ["elm"],
+    },
+    {
+      name: "IPv6, with a warning of what the fix does to router advertisements",
+      input:
+        on("elm", "ip -br addr show cni0", "cni0 UP fd00:50:1::1/64") +
+        on("elm", "sysctl net.ipv6.conf.all.forwarding", "net.ipv6.conf.all.forwarding = 0"),
+      fix: ["accept_ra"],
+    },
   ],
-  leads: [{ name: "prose alone", input: "Since the reboot, pods cannot reach the internet." }],
+  leads: [
+    { name: "prose alone", input: "Since the reboot, pods cannot reach the internet." },
+    { name: "said to be off", input: "After the update `net.ipv4.ip_forward` gets reset to 0.\n" },
+  ],
   latent: [
     { name: "a file will switch it off", input: NODES + ON + file("net.ipv4.ip_forward = 0") },
   ],

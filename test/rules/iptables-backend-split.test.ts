@@ -37,7 +37,13 @@ ruleTable("iptables-backend-split", {
       severity: "warning",
     },
   ],
-  leads: [{ name: "the warning and a symptom", input: ACROSS_NODES + WARNED }],
+  leads: [
+    { name: "the warning and a symptom", input: ACROSS_NODES + WARNED },
+    {
+      name: "lines counted in both backends",
+      input: `The Service times out.\n\n${on("elm", "iptables-legacy-save | wc -l", "318")}${on("elm", "iptables-nft-save | wc -l", "96")}`,
+    },
+  ],
   quiet: [
     { name: "the warning alone", input: WARNED },
     { name: "empty legacy tables", input: PROXY + dump("iptables-legacy", "ACCEPT") },

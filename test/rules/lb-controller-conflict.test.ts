@@ -1,5 +1,6 @@
 import { columns, getManifest, getPods, ran } from "../support/pastes.ts";
 import { ruleTable } from "../support/rule-table.ts";
+import { kubectl } from "./network-samples.ts";
 
 const SERVICELB = "kube-system svclb-front-1a2b3c4d-x7k2p 10.42.0.9 rack-1";
 const METALLB = "metallb-system speaker-x7k2p 172.30.4.11 rack-1";
@@ -30,5 +31,20 @@ ruleTable("lb-controller-conflict", {
     { name: "ServiceLB alone", input: getPods([SERVICELB]) + watch("<pending>", "172.30.4.11") },
     { name: "MetalLB alone", input: getPods([METALLB]) + watch("172.30.9.20") },
     { name: "a class divides them", input: getPods([SERVICELB, METALLB]) + classed },
+    {
+      name: "a Service names MetalLB's class",
+      input:
+        kubectl(
+          "get pods -A | grep -E 'svclb|metallb'",
+          "kube-system      svclb-web-0a1b2c3d-x7k2p   1/1   Running   0   2h",
+          "metallb-system   speaker-q4w8z              1/1   Running   0   2h",
+        ) +
+        kubectl(
+          "get svc -o custom-columns=NAME:.metadata.name,TYPE:.spec.type,CLASS:.spec.loadBalancerClass",
+          "NAME   TYPE           CLASS",
+          "web    LoadBalancer   <none>",
+          "mqtt   LoadBalancer   metallb.io/metallb",
+        ),
+    },
   ],
 });

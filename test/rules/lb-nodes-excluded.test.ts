@@ -1,5 +1,6 @@
 import { columns, getPods, getServices, ran } from "../support/pastes.ts";
 import { ruleTable } from "../support/rule-table.ts";
+import { kubectl } from "./network-samples.ts";
 
 const LABEL = "node.kubernetes.io/exclude-from-external-load-balancers";
 const nodes = (...labels: string[]) =>
@@ -37,7 +38,17 @@ ruleTable("lb-nodes-excluded", {
       confidence: "likely",
     },
   ],
-  leads: [{ name: "prose", input: "We use MetalLB. The external IP is unreachable from the LAN." }],
+  leads: [
+    { name: "prose", input: "We use MetalLB. The external IP is unreachable from the LAN." },
+    {
+      name: "only the speaker's log",
+      input: `{"level":"warn","reason":"speaker's node has labeled 'node.kubernetes.io/exclude-from-external-load-balancers'"}\n`,
+    },
+    {
+      name: "a Node's labels through jq",
+      input: `We use MetalLB.\n\n${kubectl("get nodes -o json | jq .items[].metadata.labels", "{", '  "kubernetes.io/hostname": "oak",', '  "node.kubernetes.io/exclude-from-external-load-balancers": ""', "}")}`,
+    },
+  ],
   latent: [{ name: "no Service yet", input: excluded + speaker("v0.14.5") }],
   quiet: [
     {

@@ -47,6 +47,38 @@ ruleTable("mtu-mismatch", {
       input: flannel("elm", 9000, 8950) + flannel("birch", 1500, 1450),
       severity: "warning",
     },
+    {
+      name: "Cilium's WireGuard device sized for another card",
+      input: links("elm", ["eth0", 1450], ["cilium_wg0", 1405], ["lxc0123456789ab@if3", 1450]),
+      confidence: "confirmed",
+    },
+    {
+      name: "Cilium's pods above WireGuard while large packets are lost",
+      input: `Large packets are lost.\n\n${links("elm", ["eth0", 1500], ["cilium_wg0", 1405], ["lxc0123456789ab@if3", 1500])}`,
+      confidence: "likely",
+    },
+    {
+      name: "flannel sized two nodes differently",
+      input: `Uploads stall.\n\n${on("elm", "cat /run/flannel/subnet.env", "FLANNEL_NETWORK=10.50.0.0/16", "FLANNEL_MTU=8950")}${on("oak", "cat /run/flannel/subnet.env", "FLANNEL_NETWORK=10.50.0.0/16", "FLANNEL_MTU=1450")}`,
+      nodes: ["elm", "oak"],
+    },
+    {
+      name: "the operator's MTU leaves no room for VXLAN",
+      input: `apiVersion: operator.tigera.io/v1\nkind: Installation\nspec:\n  calicoNetwork:\n    mtu: 1450\n    ipPools:\n    - encapsulation: VXLAN\n\n${links("elm", ["eth0", 1460]).replace("ip link", "ip link | grep mtu")}`,
+      mentions: ["1410"],
+    },
+    {
+      name: "the tunnel's card, named on a line that grep kept",
+      input: on(
+        "elm",
+        "ip -d link | grep -E 'mtu|vxlan'",
+        "2: eth0: <BROADCAST,UP,LOWER_UP> mtu 1500 qdisc mq state UP group default",
+        "3: wg0: <NOARP,UP,LOWER_UP> mtu 1420 qdisc noqueue state UNKNOWN group default",
+        "4: flannel.1: <BROADCAST,UP,LOWER_UP> mtu 1450 qdisc noqueue state UNKNOWN group default",
+        "    vxlan id 1 local 172.30.5.2 dev wg0 srcport 0 0 dstport 8472 nolearning",
+      ),
+      mentions: ["1370"],
+    },
   ],
   leads: [{ name: "prose alone", input: "Small requests are fine, but large responses hang." }],
   quiet: [
@@ -73,6 +105,10 @@ ruleTable("mtu-mismatch", {
     {
       name: "Cilium",
       input: links("elm", ["eth0", 1500], ["cilium_vxlan", 1500], ["lxc0123456789ab@if7", 1500]),
+    },
+    {
+      name: "Cilium with WireGuard, as it sets itself up",
+      input: links("elm", ["eth0", 1500], ["cilium_wg0", 1420], ["lxc0123456789ab@if3", 1500]),
     },
   ],
 });

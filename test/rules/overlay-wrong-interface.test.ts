@@ -61,6 +61,34 @@ ruleTable("overlay-wrong-interface", {
       input:
         "2024-03-03 10:00:01.000 [WARNING][9] startup.go 1107: Calico node 'oak' is already using the IPv4 address 172.18.0.1.\n",
     },
+    {
+      name: "Calico's log alone names a Docker bridge",
+      input:
+        "2024-01-02 03:04:05.000 [INFO][9] Using autodetected IPv4 address on interface br-0123456789ab: 172.19.0.1/16\n",
+    },
+    {
+      name: "calicoctl shows an address on a Docker bridge",
+      input:
+        on(
+          "oak",
+          "calicoctl get nodes -o wide",
+          "NAME   ASN       IPV4            IPV6",
+          "oak    (64512)   172.30.5.1/24",
+          "elm    (64512)   172.19.0.1/16",
+        ) + addresses("elm", ["br-0123456789ab", "172.19.0.1/16"]),
+      nodes: ["elm"],
+    },
+    {
+      name: "the forwarding table leads to the NAT address",
+      input:
+        ACROSS_NODES +
+        on(
+          "elm",
+          "bridge fdb show dev flannel.1",
+          "02:00:00:00:00:01 dst 10.0.2.15 self permanent",
+        ),
+      mentions: ["10.0.2.15"],
+    },
   ],
   leads: [
     {

@@ -37,6 +37,11 @@ ruleTable("pod-route-missing", {
       nodes: ["elm"],
       mentions: ["10.50.64.0/26"],
     },
+    {
+      name: "flannel, and `route` with a named gateway",
+      input: `We use flannel.\n\n${NODES}${on("elm", "route", "Kernel IP routing table", "Destination  Gateway   Genmask        Flags Metric Ref Use Iface", "default      _gateway  0.0.0.0        UG    0      0   0   eth0", "10.50.1.0    0.0.0.0   255.255.255.0  U     0      0   0   cni0", "172.30.5.0   0.0.0.0   255.255.255.0  U     0      0   0   eth0")}`,
+      mentions: ["10.50.0.0/24"],
+    },
   ],
   leads: [
     {

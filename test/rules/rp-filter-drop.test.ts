@@ -44,6 +44,16 @@ ruleTable("rp-filter-drop", {
           "RTNETLINK answers: Invalid cross-device link",
         ),
     },
+    {
+      name: "a rising counter in strict mode",
+      input:
+        ACROSS_NODES +
+        on("elm", "sysctl net.ipv4.conf.all.rp_filter", "net.ipv4.conf.all.rp_filter = 1") +
+        on("elm", "nstat -az | grep Reverse", "TcpExtIPReversePathFilter   4100   0.0") +
+        on("elm", "nstat -az | grep Reverse", "TcpExtIPReversePathFilter   4160   0.0"),
+      confidence: "likely",
+      mentions: ["rising"],
+    },
   ],
   leads: [{ name: "a martian, and no sysctls", input: NODES + martian("10.50.1.4", "10.50.0.9") }],
   quiet: [
@@ -60,6 +70,21 @@ ruleTable("rp-filter-drop", {
         routesOfElm("10.50.9.0/24 via 10.50.9.0 dev flannel.1 onlink") +
         filter(1, 1) +
         martian("10.50.1.4", "10.50.0.9"),
+    },
+    {
+      name: "a few stray packets were counted",
+      input:
+        ACROSS_NODES +
+        on("elm", "sysctl net.ipv4.conf.all.rp_filter", "net.ipv4.conf.all.rp_filter = 1") +
+        on("elm", "nstat -az | grep Reverse", "TcpExtIPReversePathFilter   3   0.0"),
+    },
+    {
+      name: "a counter that stands still",
+      input:
+        ACROSS_NODES +
+        on("elm", "sysctl net.ipv4.conf.all.rp_filter", "net.ipv4.conf.all.rp_filter = 1") +
+        on("elm", "nstat -az | grep Reverse", "TcpExtIPReversePathFilter   4100   0.0") +
+        on("elm", "nstat -az | grep Reverse", "TcpExtIPReversePathFilter   4100   0.0"),
     },
   ],
 });

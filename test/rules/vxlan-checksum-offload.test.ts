@@ -36,6 +36,13 @@ ruleTable("vxlan-checksum-offload", {
       input: `curl to the cluster IP takes 63 seconds.\n\n${offload("on")}`,
       confidence: "likely",
     },
+    {
+      name: "the delay as `time` prints it",
+      input:
+        on("elm", "time curl -s 10.96.0.7", "real\t1m3.142s") +
+        on("elm", "ethtool -k flannel.1 | grep ip-generic", "\ttx-checksum-ip-generic: on"),
+      confidence: "likely",
+    },
   ],
   leads: [
     {

@@ -20,6 +20,8 @@ const FILE_NAME =
 const BEFORE_NAME = /^(?:on|of|from|node|host|worker|master|server|agent)$/i;
 const BEFORE_ADDRESS = /^(?:on|node|host|worker|master)$/i;
 const INSIDE_POD = /\b(?:inside|within|in)(?: of)? (?:[\w-]{1,40} ){0,2}(?:pod|container)\b/i;
+/** These pods use the node's network, so what they print is the node's own state. */
+const ON_NODE_NETWORK = /\b(?:kube-(?:proxy|router)|calico-node|host[ -]?network)/i;
 const LONGEST_HEADING = 200;
 
 /** A heading's text without its Markdown, HTML or ruled lines. */
@@ -86,7 +88,10 @@ export function headingOf(line: string, isHost: IsHost): Heading {
     host: hostLabel(line, isHost) ?? spokenOf,
     changesMachine: MACHINE_WORD.test(text) && !SAME_MACHINE.test(text),
     isInsidePod:
-      introduces && INSIDE_POD.test(text) && !/\b(?:logs?|errors?|env|args)\b/i.test(text),
+      introduces &&
+      INSIDE_POD.test(text) &&
+      !ON_NODE_NETWORK.test(text) &&
+      !/\b(?:logs?|errors?|env|args)\b/i.test(text),
     command: introduces ? commandSpokenOf(last, text, words) : undefined,
   };
 }

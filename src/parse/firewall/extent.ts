@@ -19,6 +19,14 @@ function keepsNeighbours([program = "", ...options]: readonly string[]): boolean
   return program.endsWith("grep") && options.some((option) => CONTEXT_OPTION.test(option));
 }
 
+/** `grep FORWARD` keeps every line of that chain, although it thins out the others. */
+export function chainKeptWhole({ filters = [] }: Source): string | undefined {
+  const [program = "", ...words] = filters[0] ?? [];
+  const patterns = words.filter((word) => !/^-[iwEF]$/.test(word));
+  if (filters.length !== 1 || !program.endsWith("grep") || patterns.length !== 1) return undefined;
+  return ["INPUT", "FORWARD"].find((chain) => chain === patterns[0]?.toUpperCase());
+}
+
 export function markTruncated({ source }: ParseContext): void {
   if (source.completeness === "complete") source.completeness = "truncated";
 }

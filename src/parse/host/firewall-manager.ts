@@ -1,4 +1,5 @@
-// `ufw status` and `firewall-cmd --state` or `--list-all`: whether it is active, and what it opens.
+// `ufw status` and `firewall-cmd --state`, `--list-all` or `--list-ports`: whether it is active,
+// and what it opens.
 //
 //   Status: active
 //   public (active)
@@ -13,6 +14,7 @@ import { readRecords } from "./records.ts";
 const UFW_STATUS = /^\s*Status: (in)?active\s*$/;
 const FIREWALLD_ON = /^\s*(?:running|[\w-]+ \((?:default, )?active\))\s*$/;
 const FIREWALLD_OFF = /^\s*(?:FirewallD is )?not running\s*$/;
+const BARE_PORTS = /^[\d-]{1,11}\/(?:tcp|udp)\b/;
 const UFW_DETAIL =
   /^\s*(?:To\s+Action\s+From|--\s+------|Logging:|Default:|New profiles:)|\s(?:ALLOW|DENY|REJECT|LIMIT)\s/;
 const ZONE_DETAIL =
@@ -52,6 +54,7 @@ function openManager(context: ParseContext): LineParser {
   let status: FirewallManager | undefined;
   let open: OpenPorts[] | undefined = [];
   let listsPorts = false;
+  const asksForPorts = context.source.command?.includes("--list-ports");
 
   return readRecords(context, "a firewall's status", {
     read(text, at) {
@@ -61,8 +64,12 @@ function openManager(context: ParseContext): LineParser {
         status ??= { kind: "firewall-manager", ...at, tool: ufw ? "ufw" : "firewalld", active };
         return true;
       }
-      listsPorts ||= /^\s*(?:ports:|To\s+Action)/.test(text);
-      const ports = portsOpenedBy(text);
+      if (asksForPorts) {
+        status ??= { kind: "firewall-manager", ...at, tool: "firewalld", active: true };
+      }
+      const row = asksForPorts ? `ports: ${text}` : text;
+      listsPorts ||= /^\s*(?:ports:|To\s+Action)/.test(row);
+      const ports = portsOpenedBy(row);
       if (!ports) open = undefined;
       for (const each of ports ?? []) open?.push(each);
       return true;
@@ -79,14 +86,17 @@ export const firewallManager: Format = {
   id: "firewall-status",
   printedBy([tool, ...options]) {
     if (tool === "ufw") return options[0] === "status";
-    return tool === "firewall-cmd" && options.some((word) => /^--(?:state|list-all)/.test(word));
+    return (
+      tool === "firewall-cmd" &&
+      options.some((word) => /^--(?:state|list-all|list-ports)/.test(word))
+    );
   },
   starts(line, following) {
     if (UFW_STATUS.test(line)) return following.some((text) => UFW_DETAIL.test(text));
     return FIREWALLD_ON.test(line) && /^\s*target: /.test(following[0] ?? "");
   },
   continues: (line) =>
-    [UFW_STATUS, FIREWALLD_ON, FIREWALLD_OFF, UFW_DETAIL, ZONE_DETAIL].some((shape) =>
+    [UFW_STATUS, BARE_PORTS, FIREWALLD_ON, FIREWALLD_OFF, UFW_DETAIL, ZONE_DETAIL].some((shape) =>
       shape.test(line),
     ),
   open: openManager,

@@ -76,7 +76,13 @@ class AddressReader implements RecordReader {
 
     this.#sawLifetime ||= first === "valid_lft";
     this.#sawLinkLayer ||= first.startsWith("link/");
-    const link = this.#contiguous || this.#current?.line === at.line ? this.#current : undefined;
+    // Even after a grep, these details fit only a VXLAN device.
+    const isOwnTunnel =
+      first === "vxlan" &&
+      this.#current?.line === at.line - 1 &&
+      /^flannel[.-]|vxlan/.test(this.#current.name);
+    const isOwn = this.#contiguous || this.#current?.line === at.line || isOwnTunnel;
+    const link = isOwn ? this.#current : undefined;
     if (link) applyDetail(link, words, this.#intern);
     return true;
   }

@@ -59,7 +59,9 @@ function ipv6Row([
 function toRoute({ to, gateway, flags, metric, device }: Row, at: Located): Route | undefined {
   const address = parseIp(gateway);
   const via = address === undefined || isUnspecified(address) ? undefined : address;
-  if (!to || !device || (flags.includes("G") && via === undefined)) return undefined;
+  // Without -n the default gateway goes by a name, and the rest of the table is still of use.
+  const lacksGateway = flags.includes("G") && via === undefined && to?.length !== 0;
+  if (!to || !device || lacksGateway) return undefined;
 
   const rejection = flags.includes("!") ? "unreachable" : "blackhole";
   const rejects = flags.includes("!") || device === "*";

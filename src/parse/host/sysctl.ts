@@ -26,6 +26,7 @@ const REMARK =
 const CONFIG_FILE = /(?:^|\/)(?:sysctl\.conf|sysctl\.d(?:\/|$))|^\/etc\/sysctl/;
 /** The whole folder is missing without br_netfilter. */
 const BRIDGE_KEYS = ["net.bridge.bridge-nf-call-iptables", "net.bridge.bridge-nf-call-ip6tables"];
+const BRIDGE_FOLDER = /^\/proc\/sys\/net\/bridge\b/;
 const PROC_FILE = /(?:^|\/)proc\/sys\/(net\/.+)$/;
 
 /** The shell's `nf_conntrack_{count,max}`. */
@@ -149,7 +150,8 @@ export const sysctl: Format = {
   printedBy(command) {
     const reads = ["cat", "grep", "egrep", "more", "less"].includes(command[0] ?? "");
     const isSetting = (word: string): boolean => PROC_FILE.test(word) || CONFIG_FILE.test(word);
-    return command[0] === "sysctl" || (reads && command.some(isSetting));
+    const listsBridgeKeys = command[0] === "ls" && command.some((word) => BRIDGE_FOLDER.test(word));
+    return command[0] === "sysctl" || listsBridgeKeys || (reads && command.some(isSetting));
   },
   storedAt(path) {
     const key = PROC_FILE.exec(path)?.[1];

@@ -1,12 +1,16 @@
 import { readContainerExcerpt } from "../config/containers.ts";
+import { corefileFormat } from "../config/small-files.ts";
 import { collection, scalar, type Tree } from "../document/tree.ts";
 import { parseNested } from "../document/yaml.ts";
 import { YamlStream } from "../document/yaml-stream.ts";
 import type { Format, LineParser, ParseContext } from "../format.ts";
 import { Documents } from "./documents.ts";
 import { onlyKind, onlyName, parseQuery } from "./kubectl.ts";
+import { readNamelessPodCidr } from "./loose-fields.ts";
 import { readObject } from "./objects.ts";
 import { Reader } from "./reader.ts";
+import { columnFor } from "./table.ts";
+import { Row, readRow } from "./table-rows.ts";
 
 const CONTAINER_FIELDS = new Set(["image", "args", "command", "env"]);
 const PLAIN_PATH = /^(?:\.\w+)+$/;
@@ -19,6 +23,8 @@ export const jsonPathFormat: Format = {
   continues: (line) => !/^[A-Z][a-z]* [a-z]/.test(line),
   open(context) {
     const reader = new Reader(context);
+    if (reader.query?.template.includes(".Corefile")) return corefileFormat.open(context);
+
     const isFile = onlyKind(reader.query) === "ConfigMap";
     return isFile ? new YamlStream(context, new Documents(reader)) : fieldsParser(context, reader);
   },
@@ -35,12 +41,56 @@ function fieldsParser(context: ParseContext, reader: Reader): LineParser {
 
       const fields =
         words.length === paths.length ? words.map((word) => fieldOf(word, number, context)) : [];
-      if (!readFields(paths, fields, reader)) {
+      const isRead =
+        readAsRow(paths, words, number, reader) ||
+        readFields(paths, fields, reader) ||
+        readPodCidrs(paths, words, number, reader);
+      if (!isRead) {
         context.notice(number, "This jsonpath output was not understood: send -o yaml instead.");
       }
     },
     end: () => reader.end(),
   };
+}
+
+/** `{range .items[*]}{.metadata.name} {.status.addresses[*].address}` is a table without a header. */
+function readAsRow(
+  paths: readonly string[],
+  words: readonly string[],
+  line: number,
+  reader: Reader,
+): boolean {
+  const kind = onlyKind(reader.query);
+  const columns = paths.map(columnFor);
+  const [name] = words;
+  const needsRow = !paths.every((path) => PLAIN_PATH.test(path)) && !columns.includes("");
+  if (
+    !kind ||
+    !name ||
+    columns[0] !== "NAME" ||
+    !needsRow ||
+    !reader.query?.template.includes("range")
+  )
+    return false;
+
+  // Only the last field can be told from its neighbours when it prints several words.
+  const last = columns.length - 1;
+  const cells = [...words.slice(0, last), words.slice(last).join(",")];
+  const row = new Row(line, new Map(columns.map((column, at) => [column, cells[at] ?? ""])));
+  const namespace = kind === "Node" ? undefined : reader.query.namespace;
+  readRow(kind, row, { line, name: reader.intern(name), namespace }, reader);
+  return true;
+}
+
+/** `{.items[*].spec.podCIDR}` prints every Node's range on one line. */
+function readPodCidrs(
+  paths: readonly string[],
+  words: readonly string[],
+  line: number,
+  reader: Reader,
+): boolean {
+  if (paths.length !== 1 || columnFor(paths[0] ?? "") !== "PODCIDR") return false;
+  return words.map((word) => readNamelessPodCidr(scalar("", line, word), reader)).includes(true);
 }
 
 function fieldOf(word: string, line: number, context: ParseContext): Tree {

@@ -1,4 +1,6 @@
+import { parsePrefix } from "../../net/prefix.ts";
 import { collection, scalar, type Tree } from "../document/tree.ts";
+import type { Reader } from "./reader.ts";
 import type { Kind } from "./resources.ts";
 
 // grep shows an object's fields without the keys above them. These functions put them back.
@@ -13,6 +15,8 @@ const SERVICE_FIELDS = [
 /** The objects that an excerpt shows part of. */
 export function objectsIn(tree: Tree, asked: Kind | undefined): Tree[] {
   if (tree.get("spec") || tree.get("metadata")) return [tree];
+  const hostname = asked === "Node" && !tree.get("name") && tree.get("kubernetes.io/hostname");
+  if (hostname) return [nodeOfLabels(tree, hostname)];
   if (asked === "Node" && !tree.get("status")) return looseNodes(tree);
   if (asked === "IPPool") return tree.children.filter(({ key }) => key === "cidr").map(loosePool);
 
@@ -51,4 +55,21 @@ function looseNodes(tree: Tree): Tree[] {
   }
   if (annotations[0]) begin(annotations[0], []);
   return nodes;
+}
+
+/** A Node's labels alone, as jq prints them, are told by the one that names it. */
+function nodeOfLabels(labels: Tree, hostname: Tree): Tree {
+  const name = scalar("name", hostname.line, hostname.text);
+  const metadata = map("metadata", labels, [name, map("labels", labels, labels.children)]);
+  return map("", labels, [metadata]);
+}
+
+/** A Node's podCIDR tells of the cluster's pod range, even when the Node's name was not shown. */
+export function readNamelessPodCidr(
+  { text = "", line }: Tree,
+  { context, source }: Reader,
+): boolean {
+  const prefix = parsePrefix(text);
+  if (prefix) context.emit({ kind: "claim", id: "node-pod-range", source, line, prefix });
+  return prefix !== undefined;
 }

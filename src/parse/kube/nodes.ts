@@ -30,7 +30,7 @@ export function readNode(tree: Tree, identity: Identity, reader: Reader): void {
     kind: "node",
     source: reader.source,
     ...identity,
-    labels,
+    labels: labels ?? labelsIfExcluded(metadata, reader),
     annotations: metadata && reader.annotations(metadata.list("annotations")),
     ready: reader.parsed(conditionOf(tree, "Ready"), (text) => text === "True"),
     controlPlane: labels && isControlPlane(labels),
@@ -46,6 +46,13 @@ export function readNode(tree: Tree, identity: Identity, reader: Reader): void {
 }
 
 /** Undefined when some may be missing, since rules conclude from a label's absence. */
+/** Some labels may be missing from an excerpt, but this one tells by being there. */
+function labelsIfExcluded(metadata: Tree | undefined, reader: Reader): Labels | undefined {
+  const shown = metadata?.list("labels") ?? [];
+  const isExcluded = shown.some(({ key }) => key.endsWith("/exclude-from-external-load-balancers"));
+  return isExcluded ? reader.labels(shown) : undefined;
+}
+
 export function labelsOf(metadata: Tree | undefined, reader: Reader): Labels | undefined {
   const isKnown = (metadata?.get("labels") ?? metadata)?.cut === false;
   return metadata && isKnown ? reader.labels(metadata.list("labels")) : undefined;

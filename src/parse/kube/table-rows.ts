@@ -126,8 +126,18 @@ function nodeOf(row: Row, common: Common, reader: Reader): KubeNode {
     podCidrs: known(row.items("PODCIDR", "POD-CIDR", "PODCIDRS", "CIDR"), parsePrefix, reader),
     version: reader.text(row.cell("VERSION")),
     kernel: reader.text(row.cell("KERNEL-VERSION")),
+    annotations: calicoAddresses(row, reader),
     addressesWhole: false,
   };
+}
+
+/** `calicoctl get nodes -o wide` shows what Calico keeps in these annotations. */
+function calicoAddresses(row: Row, reader: Reader): KubeNode["annotations"] {
+  const entries = [4, 6].flatMap((family) => {
+    const cell = row.cell(`IPV${family}`);
+    return cell?.text ? [{ ...cell, key: `projectcalico.org/IPv${family}Address` }] : [];
+  });
+  return entries.length > 0 ? reader.annotations(entries) : undefined;
 }
 
 function serviceOf(row: Row, common: Common, reader: Reader): Service {
@@ -148,6 +158,7 @@ function serviceOf(row: Row, common: Common, reader: Reader): Service {
     ports: row.items("PORT(S)")?.flatMap((item) => servicePortOf(item, reader)),
     externalIps: isBalancer ? undefined : external,
     ingress: isBalancer ? external : undefined,
+    loadBalancerClass: reader.text(row.items("LB-CLASS")?.[0]),
     addressesHidden: shown?.length !== external?.length,
     selector: terms && reader.stated(row, new Map(terms)),
     externalTrafficPolicy: reader.parsed(row.cell("EXTERNAL-POLICY"), parsePolicy),

@@ -26,6 +26,7 @@ const CUSTOM_FIELDS: readonly [RegExp, string][] = [
   [/\.phase$/, "STATUS"],
   [/\.clusterIPs?\b/, "CLUSTER-IP"],
   [/spec\.type$/, "TYPE"],
+  [/loadBalancerClass$/, "LB-CLASS"],
   [/externalTrafficPolicy$/, "EXTERNAL-POLICY"],
   [/internalTrafficPolicy$/, "INTERNAL-POLICY"],
   [/kubeletVersion$/, "VERSION"],
@@ -69,12 +70,14 @@ function prefixedKind(line: string): Kind | undefined {
   return kindNamed(typePrefix(line) ?? "");
 }
 
+/** The standard column that shows a field, or "" for a field that is not read. */
+export function columnFor(path: string): string {
+  return CUSTOM_FIELDS.find(([field]) => field.test(path))?.[1] ?? "";
+}
+
 function customLayout(query: Query | undefined): Layout | undefined {
   if (query?.output !== "custom-columns") return undefined;
-  const columns = query.template.split(",").map((column) => {
-    return CUSTOM_FIELDS.find(([field]) => field.test(column))?.[1] ?? "";
-  });
-  return { kind: onlyKind(query), columns };
+  return { kind: onlyKind(query), columns: query.template.split(",").map(columnFor) };
 }
 
 class TableParser implements LineParser {

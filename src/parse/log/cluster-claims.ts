@@ -3,12 +3,14 @@ import { anyOf, EXTERNAL_ADDRESS, FAILS, type KnownClaim } from "./phrase.ts";
 
 const CONNTRACK = anyOf("(?:nf_)?conntrack", "connection tracking");
 
-const POD_RANGE = /(?:--pod-network-cidr|podSubnet)[=: ]{1,3}"?([\d.]{7,15}\/\d{1,2})/i;
+const POD_RANGE =
+  /\bpod[ -]?(?:network[ -]cidr|network|subnet|range)(?: is| of)?[=: (]{1,3}"?([\d.]{7,15}\/\d{1,2})/i;
 
 export const clusterClaims: readonly KnownClaim[] = [
   {
     id: "pod-range",
     all: [POD_RANGE],
+    unless: anyOf("docs?", "documentation", "guide", "tutorial", "default", "instead", "tried"),
     details(sentence) {
       const prefix = parsePrefix(POD_RANGE.exec(sentence)?.[1] ?? "");
       return prefix && { prefix };
@@ -60,9 +62,18 @@ export const clusterClaims: readonly KnownClaim[] = [
   {
     id: "vip-silent",
     all: [
-      anyOf(EXTERNAL_ADDRESS.source, "address is assigned"),
-      anyOf(FAILS.source, "no arp", "not announced"),
+      anyOf(EXTERNAL_ADDRESS.source, "(?:address|ip) (?:is|gets) assigned"),
+      anyOf(
+        FAILS.source,
+        "no arp",
+        "not announced",
+        "(?:nobody|nothing|no one) (?:answers|responds)",
+      ),
     ],
+  },
+  {
+    id: "vip-silent",
+    all: [FAILS, anyOf("from (?:the |my |our )?(?:lan|outside|laptop|other machines)")],
   },
   {
     id: "external-ip-pending",

@@ -4,8 +4,8 @@ export const clusterMessages: readonly KnownMessage[] = [
   {
     id: "flannel-subnet-mismatch",
     wordings: [
-      `subnet "{prefix}" specified in the flannel net config doesn't contain "{otherPrefix}" PodCIDR of the "{name}`,
-      `subnet "{prefix}" specified in the flannel net config doesn't contain "{otherPrefix}`,
+      `subnet "{prefix}" specified in the flannel net config doesn"t contain "{otherPrefix}" PodCIDR of the "{name}`,
+      `subnet "{prefix}" specified in the flannel net config doesn"t contain "{otherPrefix}`,
     ],
   },
   { id: "pod-cidr-not-assigned", wordings: ['node "{name}" pod cidr not assigned'] },
@@ -30,6 +30,7 @@ export const clusterMessages: readonly KnownMessage[] = [
     ],
   },
   { id: "cluster-dns-missing", wordings: ["kubelet does not have ClusterDNS IP configured"] },
+  { id: "control-plane-address", wordings: ["is running at https://{ip}:{port}"] },
   { id: "vrrp-state", wordings: ["Entering MASTER STATE"], implies: { name: "MASTER" } },
   { id: "vrrp-state", wordings: ["Entering BACKUP STATE"], implies: { name: "BACKUP" } },
   { id: "vrrp-state", wordings: ["Entering FAULT STATE"], implies: { name: "FAULT" } },
@@ -51,6 +52,7 @@ export const clusterMessages: readonly KnownMessage[] = [
     wordings: [
       'announcing from node "{name}" with protocol "{text}',
       'announcing from node "{name}',
+      'service has IP, announcing…protocol":"{text}',
       "service has IP, announcing",
     ],
   },

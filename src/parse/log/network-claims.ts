@@ -1,6 +1,14 @@
 import { anyOf, FAILS, type KnownClaim, SERVICE, THEN, WORKS } from "./phrase.ts";
 
 const PODS = anyOf("pods?", "containers?");
+const IS_OFF = "(?: (?:is|was|gets|got|being|set|reset|back|to)){0,4}[ =]{1,3}(?:0|off|disabled)";
+const STALLS = anyOf(
+  "stall(?:s|ed)?",
+  "hangs?",
+  "stuck",
+  "freezes?",
+  "never (?:finish|complete|arrive)s?",
+);
 
 export const networkClaims: readonly KnownClaim[] = [
   {
@@ -12,9 +20,13 @@ export const networkClaims: readonly KnownClaim[] = [
         "tls handshakes?",
         String.raw`(?:over|above) \d{1,5} ?(?:bytes|kb?)`,
       ),
-      anyOf(FAILS.source, "stalls?", "stuck", "freezes?", "never (?:finish|complete|arrive)s?"),
+      anyOf(FAILS.source, STALLS.source, "lost", "dropped", "black ?-?holed"),
     ],
-    unless: anyOf("(?:large|big)(?:ge)?r? clusters?"),
+    unless: anyOf("(?:large|big)(?:ge)?r? (?:clusters?|numbers?|share|part)"),
+  },
+  {
+    id: "large-responses-hang",
+    all: [anyOf("(?:up|down)loads?", "transfers?", "git clones?", "image pulls?"), STALLS],
   },
   {
     id: "service-ip-fails-pod-ip-works",
@@ -36,7 +48,15 @@ export const networkClaims: readonly KnownClaim[] = [
       ),
     ],
   },
-  { id: "same-node-fails", all: [FAILS, PODS, anyOf("(?:same|share an?) (?:node|host|worker)")] },
+  {
+    id: "same-node-fails",
+    all: [
+      FAILS,
+      anyOf(PODS.source, "backends?", "endpoints?"),
+      anyOf("(?:same|share an?) (?:node|host|worker)"),
+    ],
+    unless: anyOf(`same (?:node|host|worker)\\W{1,2}(?:\\w{1,5} ){0,2}(?:ok|fine|works?)`),
+  },
   {
     id: "no-outbound",
     all: [
@@ -44,6 +64,28 @@ export const networkClaims: readonly KnownClaim[] = [
       FAILS,
       anyOf("internet", "outside", "outbound", "egress", "off the node", "anything"),
     ],
+  },
+  {
+    id: "both-iptables-backends",
+    all: [anyOf("(?:iptables-)?legacy"), anyOf("(?:iptables-)?nft", "nf_?tables"), anyOf("rules")],
+  },
+  {
+    id: "pod-traffic-lost",
+    all: [
+      PODS,
+      anyOf(
+        "unreachable",
+        `(?:can ?not|can't|unable to) (?:reach|ping|connect|talk|be reached)`,
+        "los(?:es?|t) (?:\\w{1,5} ){0,2}(?:network|connectivity)",
+        `(?:traffic|packets)${THEN}(?:dropped|lost)`,
+      ),
+    ],
+  },
+  { id: "forwarding-off", all: [anyOf(`ip[_ ]forward(?:ing)?${IS_OFF}`)] },
+  { id: "bridge-netfilter-off", all: [anyOf(`bridge-nf-call-iptables${IS_OFF}`)] },
+  {
+    id: "forward-policy-drops",
+    all: [/\bFORWARD\b/, anyOf("policy"), /\bDROP\b/],
   },
   { id: "ping-works", all: [anyOf("ping", "icmp"), WORKS] },
   {
@@ -56,7 +98,13 @@ export const networkClaims: readonly KnownClaim[] = [
   {
     // The seventh SYN, 63 seconds after the first, is the first that is sent without the mark.
     id: "minute-long-delay",
-    all: [anyOf("6[34](?:\\.\\d{1,3})?[ -]?(?:s|secs?|seconds?)", "1m ?0?3(?:\\.\\d{1,3})?s")],
+    all: [
+      anyOf(
+        "6[34](?:\\.\\d{1,3})?[ -]?(?:s|secs?|seconds?)",
+        "1m ?0?[34](?:\\.\\d{1,3})?s",
+        "1:0[34]\\.\\d{1,3} total",
+      ),
+    ],
   },
   {
     id: "offload-off-helps",

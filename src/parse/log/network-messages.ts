@@ -4,6 +4,8 @@ const LOGGED_ADDRESSES = "IN={device} OUT={otherDevice} …SRC={otherIp} DST={ip
 const LOGGED_PACKET = `${LOGGED_ADDRESSES} SPT={otherPort} DPT={port}`;
 
 export const networkMessages: readonly KnownMessage[] = [
+  // Firewalls also log the late packets of closed connections. Without details, these accuse nobody.
+  { id: "firewall-blocked", wordings: ["RES=0x00 ACK", "RES=0x00 RST"] },
   {
     id: "firewall-blocked",
     wordings: [`[UFW BLOCK] ${LOGGED_PACKET}`, `[UFW BLOCK] ${LOGGED_ADDRESSES}`],
@@ -16,6 +18,12 @@ export const networkMessages: readonly KnownMessage[] = [
     implies: { text: "firewalld" },
   },
   { id: "martian-source", wordings: ["martian source {ip} from {otherIp}, on dev {device}"] },
+  {
+    id: "reverse-path-drops",
+    wordings: ["IPReversePathFilter: {number}", "TcpExtIPReversePathFilter …{number}"],
+  },
+  { id: "forward-policy-drop", wordings: ["IPtables FORWARD policy is DROP"] },
+  { id: "ping-prohibited", wordings: ["Destination Host Prohibited", "Packet filtered"] },
   { id: "conntrack-table-full", wordings: ["table full, dropping packet"] },
   { id: "udp-bad-checksum", wordings: ["bad checksum. From {otherAddress} to {address}"] },
   {

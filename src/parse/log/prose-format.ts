@@ -2,6 +2,7 @@ import { detach, type Format, type LineParser, type ParseContext } from "../form
 import { claimsIn } from "./claims.ts";
 import { isLogLine } from "./log-format.ts";
 import { messageCollector } from "./messages.ts";
+import { withoutUnseen } from "./unseen.ts";
 
 const LONGEST_SENTENCE = 500;
 /** People do not write more than this. Beyond it, text is still searched for messages. */
@@ -12,7 +13,7 @@ const WRAPPED_FROM = 55;
 const WRAPPED_UP_TO = 100;
 
 const SENTENCE_END = /(?<=[.!?。])\s/;
-const TWO_WORDS = /[a-z]{2}\W{0,3} \W{0,3}\w/i;
+const TWO_WORDS = /[a-z]{2}\W{0,3}\s\W{0,3}\w/i;
 
 /** What people write: known messages that they quote, and what they state. */
 export const proseFormat: Format = {
@@ -21,6 +22,15 @@ export const proseFormat: Format = {
   continues: () => true,
   open: openProse,
 };
+
+/** `iptables-legacy-save | wc -l` prints a bare number, which only its command explains. */
+function readRuleCount(text: string, line: number, context: ParseContext): void {
+  const { source } = context;
+  const name = /^iptables-(legacy|nft)/.exec(source.command?.[0] ?? "")?.[1];
+  if (!name || !/^\d{1,7}$/.test(text)) return;
+  const seen = { source, line, count: 1, latest: [] };
+  context.emit({ kind: "message", id: "iptables-rules-counted", name, text, ...seen });
+}
 
 function openProse(context: ParseContext): LineParser {
   const messages = messageCollector(context);
@@ -46,7 +56,8 @@ function openProse(context: ParseContext): LineParser {
 
   return {
     line(text, number) {
-      messages.line(text, number);
+      messages.line(withoutUnseen(text), number);
+      readRuleCount(text, number, context);
       charactersRead += text.length;
       if (charactersRead > MOST_CHARACTERS_READ || isLogLine(text)) return;
 

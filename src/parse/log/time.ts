@@ -11,7 +11,9 @@ const STAMPS = [
   // klog: E0521 14:26:08.417730
   new RegExp(String.raw`\b[IWEF](?<month>\d\d)(?<day>\d\d) ${CLOCK}`),
   // syslog and dmesg -T: Mar  9 14:05:31
-  new RegExp(String.raw`\b(?<monthName>[A-Z][a-z]{2}) {1,2}(?<day>\d{1,2}) ${CLOCK}`),
+  new RegExp(
+    String.raw`\b(?<monthName>[A-Z][a-z]{2}) {1,2}(?<day>\d{1,2}) ${CLOCK}(?: (?<year>\d{4})\])?`,
+  ),
 ];
 const SECONDS_SINCE_BOOT = /^\s{0,8}\[ {0,8}(\d{1,9}\.\d{1,6})\]/;
 const JSON_EPOCH = /"ts": ?(\d{10,13}(?:\.\d{1,9})?)/;

@@ -35,7 +35,7 @@ const PLACEHOLDERS = new Map([
   ["otherPrefix", String.raw`${IP}/\d{1,3}`],
   ["device", DEVICE],
   ["otherDevice", DEVICE],
-  ["name", String.raw`[^\s"\\,]{0,253}`],
+  ["name", String.raw`[^\s"”\\,]{0,253}`],
   ["number", String.raw`\d{1,9}`],
   ["text", ".{0,160}"],
 ]);
@@ -68,7 +68,7 @@ export function compileWording(wording: string, message: KnownMessage): Wording 
 
 function patternOf(part: string): string {
   if (part === "…") return ".{0,200}?";
-  if (part === '"') return String.raw`\\{0,3}["']?`;
+  if (part === '"') return String.raw`\\{0,3}["'“”’]?`;
 
   const key = part.slice(1, -1);
   const placeholder = TOKEN.test(part) ? PLACEHOLDERS.get(key) : undefined;

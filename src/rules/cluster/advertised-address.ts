@@ -77,10 +77,13 @@ function backendsInKernel(snapshot: Snapshot): readonly Backend[] {
     const programmed = programmedServices(host);
     const loose = programmed.looseBackends().filter(({ service }) => service.name === "kubernetes");
     if (loose.length > 0) return loose;
-    for (const { service, frontend, backends } of programmed.all()) {
-      const looksLikeIt =
-        frontend.port === 443 && backends.length > 0 && backends.every(({ port }) => port === 6443);
-      if (service ? service.name === "kubernetes" : looksLikeIt) return backends;
+    for (const kernel of programmed.all()) {
+      const { service, frontend } = kernel;
+      if (service ? service.name !== "kubernetes" : frontend.port !== 443) continue;
+
+      const { backends } = kernel;
+      const looksLikeIt = backends.length > 0 && backends.every(({ port }) => port === 6443);
+      if (service || looksLikeIt) return backends;
     }
   }
   return [];

@@ -45,7 +45,8 @@ export const conntrackStaleUdp: Rule = {
     for (const [anchor, [first, ...others]] of groupBy(certain, anchorOf)) {
       if (first) report(faultOf(anchor, first, others));
     }
-    suspectStaleFlows(context, entries, harmful[0]);
+    const answered = snapshot.claims("dns-fails").length > 0 ? flows[0] : undefined;
+    suspectStaleFlows(context, entries, harmful[0] ?? answered);
   },
 };
 
@@ -136,7 +137,7 @@ function suspectStaleFlows(
   doubtful: StaleFlow | undefined,
 ): void {
   if (doubtful) {
-    const why = `A UDP flow goes to ${formatIp(doubtful.entry.reply.from.ip)}, which did not serve it in a capture from another time.`;
+    const why = `A UDP flow goes to ${formatIp(doubtful.entry.reply.from.ip)}, which is not among the current backends. The entry may be about to expire, or of another moment.`;
     suspect({
       weight: 0.6,
       why,

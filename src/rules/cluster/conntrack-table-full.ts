@@ -16,6 +16,10 @@ const FULL = 0.98;
 const NEARLY_FULL = 0.9;
 const CROWDED = 0.75;
 const RECENT_MS = 60 * 60_000;
+/** A post can quote an incident of some days ago. */
+const RETOLD_WITHIN_MS = 14 * 24 * RECENT_MS;
+/** Earlier times come from stamps that have no year, or count from boot. */
+const FIRST_FULL_DATE = Date.UTC(2001, 0);
 /** What kube-proxy gives to an eight-core node, doubled. */
 const LEAST_NEW_LIMIT = 524_288;
 
@@ -37,7 +41,7 @@ export const conntrackTableFull: Rule = {
     established:
       "The kernel logged `table full, dropping packet` within the last hour of its log, or `nf_conntrack_count` is within 2% of `nf_conntrack_max`. Within 10% it is a warning.",
     wrongWhen:
-      "The kernel's log keeps old lines, so they are not a finding when later lines follow by over an hour or the table is now under three quarters full. `falling back to vmalloc` and `insert_failed` are about other things.",
+      "The kernel's log keeps old lines, so they are not a finding when later lines follow by over an hour, the capture is weeks later, or the table is now under three quarters full. `falling back to vmalloc` and `insert_failed` are about other things.",
     fix: "Raise the limit in kube-proxy's configuration, since kube-proxy overwrites the sysctl when it starts. Then find what opens so many connections.",
   },
   anchor: null,
@@ -93,9 +97,9 @@ function tablesOf(snapshot: Snapshot): Table[] {
 
 function isRecent(message: Message): boolean {
   const { time } = lastOccurrence(message);
-  return (
-    time === undefined || message.logEndsAt === undefined || message.logEndsAt - time <= RECENT_MS
-  );
+  if (time === undefined) return true;
+  const age = time > FIRST_FULL_DATE ? (message.source.capturedAt ?? time) - time : 0;
+  return (message.logEndsAt ?? time) - time <= RECENT_MS && age <= RETOLD_WITHIN_MS;
 }
 
 function isDropping({ fill, overflow }: Table): boolean {

@@ -1,4 +1,4 @@
-import { groupBy, isDefined } from "../../model/collections.ts";
+import { groupBy, isDefined, unique } from "../../model/collections.ts";
 import { lastOccurrence } from "../../model/message-facts.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Citation, capturedApart, cite } from "../../model/source.ts";
@@ -59,12 +59,15 @@ function announcedByBgp(snapshot: Snapshot, ip: Ip): boolean {
 function impliedByLeases(snapshot: Snapshot): [Ip, Holding[]][] {
   const holders = splitLeases(snapshot).flatMap(({ source, line, holder = "" }) => {
     const host = snapshot.host(holder);
-    return host && !host.listing("addresses", { family: 4 }) ? [{ source, line, host }] : [];
+    const wasCaptured = host?.listing("addresses", { family: 4 });
+    return wasCaptured ? [] : [{ source, line, host: host ?? { name: holder } }];
   });
   if (holders.length < 2) return [];
-  const shared = [...virtualAddresses(snapshot).keys()].filter(
-    (ip) => servicesAt(snapshot, ip).length > 0,
-  );
+  const dialled = snapshot.messages("control-plane-address").map(({ ip }) => ip);
+  const shared = unique([
+    ...virtualAddresses(snapshot).keys(),
+    ...dialled.filter(isDefined),
+  ]).filter((ip) => servicesAt(snapshot, ip).length > 0);
   return shared.map((ip) => [ip, holders]);
 }
 
@@ -156,10 +159,8 @@ function suspectSplitBrain({ snapshot, suspect }: RuleContext): void {
   );
   const leases = splitLeases(snapshot);
   const [vip] = virtualAddresses(snapshot);
-  if (
-    leases.length > 0 &&
-    (symptoms.length > 0 || (vip && servicesAt(snapshot, vip[0]).length > 0))
-  ) {
+  const mayShare = !vip || servicesAt(snapshot, vip[0]).length > 0;
+  if (leases.length > 0 && (symptoms.length > 0 || mayShare)) {
     const why =
       "kube-vip's control-plane and Service leases have different holders. If both use one address, it is up on both nodes.";
     lead(

@@ -9,7 +9,7 @@ import { servicesAt } from "../shared/services.ts";
 import { isGuestNatAddress, virtualAddresses } from "./shared-addresses.ts";
 
 export interface Holding extends Located {
-  readonly host: Host;
+  readonly host: Pick<Host, "name">;
   /** Unknown when only the Node states the address. */
   readonly device?: string;
 }

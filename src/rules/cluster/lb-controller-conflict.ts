@@ -47,7 +47,11 @@ export const lbControllerConflict: Rule = {
     const onNodeAddress = shared.some(({ ingress }) =>
       ingress?.some(({ value }) => hostsAt(snapshot, value).length > 0),
     );
-    const atWork = rival?.seen && (builtIn?.seen || onNodeAddress);
+    // A Service that names MetalLB's class suggests that MetalLB is confined to that class.
+    const isDivided = balanced.some(({ loadBalancerClass }) =>
+      loadBalancerClass?.value.includes("metallb"),
+    );
+    const atWork = !isDivided && rival?.seen && (builtIn?.seen || onNodeAddress);
     if (builtIn && rival && (atWork || flapping.length > 0)) {
       report(faultOf(snapshot, builtIn, rival, shared, flapping));
       return;
@@ -103,7 +107,7 @@ function builtInBalancer(snapshot: Snapshot): Controller | undefined {
 }
 
 function rivalBalancer(snapshot: Snapshot): Controller | undefined {
-  const sign = metalLb(snapshot) ?? snapshot.messages("metallb-assigned")[0];
+  const sign = metalLb(snapshot);
   if (sign && !metalLbSetting(snapshot, "lb-class")?.value) {
     const pod = snapshot
       .facts("pod")

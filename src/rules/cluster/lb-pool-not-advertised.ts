@@ -55,8 +55,7 @@ export const lbPoolNotAdvertised: Rule = {
       (pool) => !pool.protocol && !advertisements.some((each) => mayCover(each, pool)),
     );
     for (const pool of bare) judge(context, pool, bare.length === pools.length);
-    const installed =
-      metalLb(snapshot) ?? snapshot.messages("metallb-assigned")[0] ?? listings(snapshot)[0];
+    const installed = metalLb(snapshot) ?? listings(snapshot)[0];
     if (installed && pools.length + advertisements.length === 0) judge(context, undefined, true);
   },
 };

@@ -70,9 +70,13 @@ function witness(at: Stated<Prefix>, subject: string, rest: Partial<Witness> = {
 }
 
 export const nodeRanges = derived((snapshot: Snapshot): Witness[] => {
-  return snapshot.facts("node").flatMap(({ name, podCidrs = [] }) => {
+  const named = snapshot.facts("node").flatMap(({ name, podCidrs = [] }) => {
     return podCidrs.map((range) => witness(range, `${name}'s podCIDR is`, { node: name }));
   });
+  const nameless = snapshot.claims("node-pod-range").flatMap((claim) => {
+    return claim.prefix ? [witness(stated(claim, claim.prefix), "a Node's podCIDR is")] : [];
+  });
+  return named.length > 0 ? named : nameless;
 });
 
 /** The range from which the controller manager cuts each Node's podCIDR. */
@@ -80,7 +84,7 @@ export function allocatedRanges(snapshot: Snapshot): Witness[] {
   const ranges = podRanges(snapshot).filter(({ component }) => ALLOCATORS.has(component));
   if (ranges.length === 0) {
     return reportedPodRanges(snapshot).map((range) =>
-      witness(range, "kubeadm is said to have been given", { configuredOnly: true }),
+      witness(range, "the pod range is said to be", { configuredOnly: true }),
     );
   }
   return ranges

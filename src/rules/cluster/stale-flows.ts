@@ -13,8 +13,9 @@ import { familyOf, type Ip } from "../../net/ip.ts";
 import { sameIpPort } from "../../net/port.ts";
 import { contains, networkOf } from "../../net/prefix.ts";
 import { entranceAt, type ServiceRef } from "../shared/services.ts";
+import { isDnsService } from "./dns-service.ts";
 import { forwardedTo, portMappings } from "./host-ports.ts";
-import { livePodAt, provesNoPodAt, workloadName } from "./live-pods.ts";
+import { isDnsPod, livePodAt, provesNoPodAt, workloadName } from "./live-pods.ts";
 
 /** Where a new flow to the same destination would go. */
 interface Current {
@@ -115,6 +116,11 @@ const podsByWorkload = derived((snapshot: Snapshot) => {
   return groupBy(snapshot.facts("pod"), workloadName);
 });
 
+function podsNamedAfter(snapshot: Snapshot, service: Service | undefined): readonly Pod[] {
+  if (service && isDnsService(service)) return snapshot.facts("pod").filter(isDnsPod);
+  return podsByWorkload(snapshot).get(service?.name ?? "") ?? [];
+}
+
 function addressesOf(pods: readonly Pod[], family: Ip): Ip[] {
   const all = pods.flatMap(({ ips = [] }) => ips.map(({ value }) => value));
   return all.filter((ip) => familyOf(ip) === familyOf(family));
@@ -135,7 +141,7 @@ function currentPods(
   if (!isTranslated(entry) || livePodAt(snapshot, target) || hostsAt(snapshot, target).length > 0)
     return undefined;
 
-  const namesakes = podsByWorkload(snapshot).get(service?.name ?? "") ?? [];
+  const namesakes = podsNamedAfter(snapshot, service);
   const addresses = addressesOf(namesakes, target);
   const scope = service
     ? { namespace: service.namespace ?? UNNAMED_NAMESPACE }
@@ -143,7 +149,10 @@ function currentPods(
   const listing = nearPods(snapshot, target) ? provesNoPodAt(snapshot, target, scope) : undefined;
   if (listing) return { at: namesakes[0]?.ips?.[0] ?? listing, addresses };
 
-  if (!entry.unreplied) return undefined;
+  // A flow that was answered once stays marked so, after its pod has gone.
+  const symptom = entry.original.to.port === 53 ? "dns-fails" : "udp-stops-after-restart";
+  const isComplaint = namesakes.length > 0 && snapshot.claims(symptom).length > 0;
+  if (!entry.unreplied && !isComplaint) return undefined;
   if (namesakes[0] && addresses.length > 0) return { at: namesakes[0], addresses, inferred: true };
   return service
     ? undefined

@@ -80,7 +80,8 @@ function bypassesOn(snapshot: Snapshot, host: Host): Bypass[] {
     strayReply(snapshot) !== undefined || snapshot.claims("same-node-fails").length > 0;
   const masquerades =
     proxySetting(snapshot, "masquerade-all", host)?.values.at(-1)?.value === "true";
-  if (!mayBeNode(snapshot, host) || masquerades || !(usesBridge(snapshot, host) ?? hasSymptom))
+  const mayUseBridge = hasSymptom || reported(snapshot, "service-fails", "dns-fails").length > 0;
+  if (!mayBeNode(snapshot, host) || masquerades || !(usesBridge(snapshot, host) ?? mayUseBridge))
     return [];
 
   const bridge = podBridge(host);
@@ -193,7 +194,7 @@ function faultOf(snapshot: Snapshot, found: readonly Bypass[]): Fault {
 function suspect(context: RuleContext): void {
   const { snapshot } = context;
   const reply = strayReply(snapshot);
-  const told = reported(snapshot, "same-node-fails", "fails-on-pod-node");
+  const told = reported(snapshot, "bridge-netfilter-off", "same-node-fails", "fails-on-pod-node");
   const nodes = snapshot.hosts.filter(({ isNode }) => isNode);
   const isRuledOut =
     nodes.length > 0 &&
@@ -204,7 +205,7 @@ function suspect(context: RuleContext): void {
     weight: reply ? 0.8 : 0.5,
     why: reply
       ? "An answer came from the backend's own address instead of the Service's, so it bypassed the node's NAT."
-      : "Only backends on the client's own node fail, which is where replies cross the bridge without being translated.",
+      : "Without bridge netfilter, a Service fails when its backend is on the client's own node, and the report points that way.",
     collect: [
       {
         on: "the client pod's node",

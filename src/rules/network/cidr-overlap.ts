@@ -9,8 +9,10 @@ import { parseIpPort } from "../../net/port.ts";
 import { contains, formatPrefix, overlaps, type Prefix } from "../../net/prefix.ts";
 import type { Fault, Fix, FixStep, Rule } from "../rule.ts";
 import { withKubectl } from "../shared/commands.ts";
+import { reportedPodRanges } from "../shared/runtime-network.ts";
 import { agree, listOf, sentences } from "../shared/words.ts";
 import { straysOn } from "./broken-paths.ts";
+import { suspectOverlap } from "./overlap-leads.ts";
 import { assignedRanges, formatNetwork, settingsOf } from "./pod-network.ts";
 import { shadowFault } from "./shadow-fault.ts";
 import { shadowedRoutes } from "./shadowed-routes.ts";
@@ -21,7 +23,8 @@ interface Machine extends Stated<Ip> {
 }
 
 interface Range extends Stated<Prefix> {
-  readonly byDefault?: boolean;
+  /** Why it is assumed, when no captured setting states it. */
+  readonly basis?: string;
 }
 
 type RangeKind = "pod" | "Service";
@@ -51,7 +54,8 @@ export const cidrOverlap: Rule = {
   anchor: "the route that captures the traffic, else the overlapping range",
   needs: ["nodes", "routes"],
 
-  check({ snapshot, report }) {
+  check(context) {
+    const { snapshot, report } = context;
     for (const [anchor, shadows] of groupBy(shadowedRoutes(snapshot), ({ route }) =>
       formatNetwork(route.to),
     )) {
@@ -76,6 +80,7 @@ export const cidrOverlap: Rule = {
       const pod = pods.find(({ value }) => overlaps(value, range.value));
       if (pod) report(rangesFault(snapshot, pod, range));
     }
+    suspectOverlap(context, [...pods, ...services], pods.length === 0 ? machines : []);
   },
 };
 
@@ -89,10 +94,12 @@ function orDefault(
   const server = configs.find(({ role, whole }) => role === "server" && whole);
   const isUnset =
     server && ranges.length === 0 && !configs.some(({ settings }) => settings.has(key));
-  return isUnset ? [{ ...stated(server, K3S_DEFAULTS[key]), byDefault: true }] : ranges;
+  return isUnset
+    ? [{ ...stated(server, K3S_DEFAULTS[key]), basis: `sets no ${key}, so the default applies` }]
+    : ranges;
 }
 
-function rangesInUse(snapshot: Snapshot): readonly Stated<Prefix>[] {
+function rangesInUse(snapshot: Snapshot): readonly Range[] {
   const plugin = networkPlugin(snapshot)?.value;
   const ipam = settingsOf(snapshot, "cilium", "ipam")[0]?.value ?? "";
   if (plugin === "cloud" || /^(eni|azure|alibabacloud|delegated-plugin)$/.test(ipam)) return [];
@@ -114,7 +121,12 @@ function rangesInUse(snapshot: Snapshot): readonly Stated<Prefix>[] {
       component === "cilium" && value.length <= 8 && lossSymptoms(snapshot).length === 0;
     return !isVast && (component !== "kube-proxy" || plugin === "flannel" || plugin === "calico");
   });
-  return [...given, ...snapshot.hosts.flatMap((host) => assignedRanges(snapshot, host))];
+  const inferred = podRanges(snapshot).length > 0 ? [] : reportedPodRanges(snapshot);
+  return [
+    ...given,
+    ...inferred.map((range) => ({ ...range, basis: "as reported" })),
+    ...snapshot.hosts.flatMap((host) => assignedRanges(snapshot, host)),
+  ];
 }
 
 function machineAddresses(snapshot: Snapshot): Machine[] {
@@ -151,7 +163,9 @@ function machineAddresses(snapshot: Snapshot): Machine[] {
     const ip = parseIp(at.value) ?? parseIpPort(at.value)?.ip;
     return ip ? [stated(at, ip)] : [];
   });
-  return uniqueBy<Machine>([...ofNodes, ...configured], ({ value }) => value);
+  const apiservers = snapshot.endpointsOf({ namespace: "default", name: "kubernetes" })?.endpoints;
+  const serving = (apiservers ?? []).map((at) => stated(at, at.ip));
+  return uniqueBy<Machine>([...ofNodes, ...configured, ...serving], ({ value }) => value);
 }
 
 function machineFault(
@@ -172,7 +186,7 @@ function machineFault(
     anchor: network,
     variant: `nodes-in-${kind.toLowerCase()}-range`,
     severity: "error",
-    confidence: range.byDefault ? "likely" : "confirmed",
+    confidence: range.basis ? "likely" : "confirmed",
     title: `The ${kind} range ${network} contains the nodes' own addresses`,
     summary: sentences(
       `${listOf(addresses)} ${agree(addresses, "lies", "lie")} inside the ${kind} range ${network}${written === network ? "" : `, which is what ${written} means`}.`,
@@ -183,10 +197,7 @@ function machineFault(
     nodes,
     subjects: unique([network, written, ...inside.map(({ value }) => formatIp(value))]),
     evidence: [
-      cite(
-        range,
-        range.byDefault ? `sets no ${kind} range, so the default applies` : `the ${kind} range`,
-      ),
+      cite(range, range.basis ?? `the ${kind} range`),
       ...inside.slice(0, 6).map((at) => cite(at, "a machine's address, inside that range")),
       ...symptoms.slice(0, 1),
     ],
@@ -201,7 +212,7 @@ function rangesFault(snapshot: Snapshot, pod: Range, service: Range): Fault {
     anchor: services,
     variant: "pod-and-service-range",
     severity: "error",
-    confidence: pod.byDefault || service.byDefault ? "likely" : "confirmed",
+    confidence: pod.basis || service.basis ? "likely" : "confirmed",
     title: `The pod range ${pods} overlaps the Service range ${services}`,
     summary: `Pods get addresses from ${pods} and Services from ${services}, and neither allocator knows of the other. Once a pod and a Service share an address, kube-proxy sends the pod's traffic to the Service's backends.`,
     nodes: [],

@@ -29,7 +29,7 @@ const APISERVER = [
   "the apiserver",
   "nodes cannot join or report, and pods cannot use the API",
 ] as const;
-const ETCD = ["etcd", "its members cannot keep a quorum"] as const;
+const ETCD = ["etcd", "etcd's members cannot keep a quorum"] as const;
 const overlay = (name: string) =>
   [
     `the ${name} overlay`,
@@ -112,6 +112,7 @@ export function needsOf(snapshot: Snapshot, host: Host): Need[] {
   const hasPeers =
     peersOf(snapshot, host).length > 0 ||
     routesToPeers ||
+    currentMessages(snapshot, "calico-bgp-not-established").length > 0 ||
     reported(snapshot, "cross-node-fails", "node-cannot-reach-node").length > 0;
 
   const needs: Need[] = [

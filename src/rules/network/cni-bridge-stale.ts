@@ -112,7 +112,7 @@ function faultOf(snapshot: Snapshot, first: StaleBridge, stale: readonly StaleBr
     anchor: null,
     severity: "critical",
     confidence: "confirmed",
-    title: `${device} on ${whereOf(stale)} is outside the node's pod range: it has ${address}, not an address in ${range}`,
+    title: `${device} on ${whereOf(stale)} has ${address}, outside the node's pod range ${range}`,
     summary: sentences(
       `The pods of ${whereOf([first])} belong in ${range}, but their gateway ${device} still has ${address}, as happens when a node is reset or rejoined without a reboot.`,
       "The plugin refuses to start new pods on that bridge, and those that are there cannot exchange traffic with other nodes.",

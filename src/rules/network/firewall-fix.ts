@@ -1,6 +1,7 @@
 import type { Host } from "../../model/snapshot.ts";
 import type { Located } from "../../model/source.ts";
 import type { Command, FixStep } from "../rule.ts";
+import { sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
 import { iptablesProgram, type Refusal } from "./firewall-probe.ts";
 
@@ -19,8 +20,11 @@ export interface Firewall {
 
 type Manager = "ufw" | "firewalld" | "nftables" | "iptables";
 
-const PERSIST =
-  "Make the same change in whatever restores the rules at boot: /etc/iptables/rules.v4, /etc/sysconfig/iptables or /etc/nftables.conf.";
+const BOOT_FILES = {
+  iptables: "/etc/iptables/rules.v4 or /etc/sysconfig/iptables",
+  nftables: "/etc/nftables.conf",
+};
+const PLACEHOLDERS = { POD_CIDR: "the cluster's pod range", NODE_CIDR: "the nodes' network" };
 
 /** A manager overwrites rules that were added behind its back, so the fix has to go through it. */
 function managerOf({ host, refusal, logged }: Firewall): Manager {
@@ -54,12 +58,18 @@ function saddr(range: string, field = "saddr"): string {
   return sh`${range.includes(":") ? "ip6" : "ip"} ${field} ${range}`;
 }
 
-function throughManager(manager: Manager, text: string, commands: readonly string[]): FixStep[] {
+function throughManager(manager: Manager, aim: string, commands: readonly string[]): FixStep[] {
+  const unknown = Object.entries(PLACEHOLDERS)
+    .filter(([word]) => commands.some((command) => command.includes(word)))
+    .map(([word, meaning]) => `Put ${meaning} in place of ${word}.`);
+  const text = sentences(aim, ...unknown);
   if (manager === "firewalld") {
     return [{ text, command: [...commands, "firewall-cmd --reload"].join(" && ") }];
   }
   const step = { text, command: commands.join(" && ") };
-  return manager === "ufw" ? [step] : [step, { text: PERSIST }];
+  if (manager === "ufw") return [step];
+  const lasting = `Make the same change in whatever restores the rules at boot, such as ${BOOT_FILES[manager]}.`;
+  return [step, { text: lasting }];
 }
 
 export function acceptForwarded(firewall: Firewall, where: string, range: string): FixStep[] {

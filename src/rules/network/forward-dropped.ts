@@ -5,7 +5,7 @@ import { formatIp } from "../../net/ip.ts";
 import { traceHook } from "../../trace/index.ts";
 import type { Fault, Rule, RuleContext } from "../rule.ts";
 import { AFFECTED_NODE } from "../shared/commands.ts";
-import { reported } from "../shared/evidence.ts";
+import { citeIf, reported } from "../shared/evidence.ts";
 import { count, sentences } from "../shared/words.ts";
 import { endsBy } from "./broken-paths.ts";
 import { acceptForwarded, dumpFirewall, type Firewall, listChain } from "./firewall-fix.ts";
@@ -173,16 +173,17 @@ function suspect(context: RuleContext, refusals: readonly Refusal[]): void {
     return;
   }
 
-  const telling = reported(
-    snapshot,
-    "firewall-off-helps",
-    "no-outbound",
-    "only-on-pod-node",
-    "cross-node-fails",
+  const warnings = (["forward-policy-drop", "ping-prohibited"] as const).flatMap((id) =>
+    citeIf(currentMessages(snapshot, id)[0]),
   );
+  const strong = [
+    ...warnings,
+    ...reported(snapshot, "forward-policy-drops", "firewall-off-helps", "no-outbound"),
+  ];
+  const telling = [...strong, ...reported(snapshot, "only-on-pod-node", "cross-node-fails")];
   if (telling.length === 0 || !stillToCapture(snapshot, "firewall")) return;
   context.suspect({
-    weight: reported(snapshot, "firewall-off-helps", "no-outbound").length > 0 ? 0.5 : 0.36,
+    weight: warnings.length > 0 ? 0.7 : strong.length > 0 ? 0.5 : 0.36,
     why: "Traffic fails just where a node has to forward it, which is what a DROP or REJECT in its FORWARD chain does.",
     collect: [dumpFirewall(AFFECTED_NODE)],
     evidence: telling,

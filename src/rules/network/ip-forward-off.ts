@@ -24,6 +24,10 @@ import { deviceKey, setSysctls, verifySysctls } from "./sysctl-fix.ts";
 const IPV4 = "net.ipv4.ip_forward";
 const IPV6 = "net.ipv6.conf.all.forwarding";
 
+const KEEP_ROUTER_ADVERTISEMENTS = {
+  text: "With IPv6 forwarding on, the kernel ignores router advertisements. If the node gets its default route from them, first set accept_ra to 2 on that card, or the route will be lost.",
+};
+
 interface SwitchedOff {
   readonly host?: Host;
   readonly key: string;
@@ -68,7 +72,8 @@ export const ipForwardOff: Rule = {
 
 function switchedOffOn(snapshot: Snapshot, host: Host, arrivals: readonly string[]): SwitchedOff[] {
   const isSuspected =
-    mayBeNode(snapshot, host) && reported(snapshot, "no-outbound", "cross-node-fails").length > 0;
+    mayBeNode(snapshot, host) &&
+    reported(snapshot, "no-outbound", "cross-node-fails", "pod-traffic-lost").length > 0;
   if (!host.isNode && !isSuspected && !isSubjectOfPaste(snapshot, host)) return [];
 
   const podDevices = [...devicesOf(host).keys()].filter(
@@ -114,10 +119,10 @@ function faultOf(snapshot: Snapshot, found: readonly SwitchedOff[]): Fault {
     variant: onlyIpv6 ? "ipv6" : "ipv4",
     severity: "critical",
     confidence: found.some(({ seen }) => seen) ? "confirmed" : "likely",
-    title: `${onlyIpv6 ? "IPv6" : "IP"} forwarding is off on ${where}, which cuts off the pods there`,
+    title: `${onlyIpv6 ? "IPv6" : "IP"} forwarding is off on ${where}, which cuts off the pods there${onlyIpv6 ? " over IPv6" : ""}`,
     summary: sentences(
       `${listOf(keys)} is 0 on ${where}.`,
-      "The kernel silently discards every packet that it would have to route for a pod: to or from other nodes, Services and the outside. The node's own connections still work.",
+      `The kernel silently discards every ${onlyIpv6 ? "IPv6 " : ""}packet that it would have to route for a pod: to or from other nodes, Services and the outside. The node's own connections still work.`,
       files.length > 0 &&
         "A configuration file sets it to 0, so every reload of the settings switches it off again.",
     ),
@@ -128,7 +133,10 @@ function faultOf(snapshot: Snapshot, found: readonly SwitchedOff[]): Fault {
       ...files.slice(0, 2).map((file) => cite(file, "switches it off at every reload")),
     ],
     fix: {
-      steps: setSysctls(where, keys, 1),
+      steps: [
+        ...(keys.includes(IPV6) ? [KEEP_ROUTER_ADVERTISEMENTS] : []),
+        ...setSysctls(where, keys, 1),
+      ],
       verify: verifySysctls(nodes[0] ?? AFFECTED_NODE, keys, 1),
     },
     explains: (check) => endsBy(check, ({ cause }) => cause === "forwarding-off"),
@@ -142,6 +150,14 @@ function suspect(context: RuleContext): void {
   if (file && host?.isNode && host.sysctl(IPV4)) {
     const why = `Forwarding is on now, but a file on ${host.name} sets ${IPV4} to 0, and may do so at the next reload.`;
     context.latent(null, why, [file]);
+    return;
+  }
+
+  const said = reported(snapshot, "forwarding-off");
+  if (said.length > 0 && !snapshot.hosts.some((each) => each.sysctl(IPV4))) {
+    const why = "Forwarding is said to be off, which cuts off every pod on that node.";
+    const collect = [{ on: AFFECTED_NODE, command: `sysctl ${IPV4}` }];
+    context.suspect({ weight: 0.8, why, collect, evidence: said });
     return;
   }
 

@@ -191,6 +191,16 @@ function stepsFor({ main, other }: Split, where: string): FixStep[] {
   ];
 }
 
+/** An empty table still prints its heading and its built-in chains. */
+const LINES_OF_EMPTY_TABLES = 30;
+
+function countedInBoth(snapshot: Snapshot): Located | undefined {
+  const counts = snapshot
+    .messages("iptables-rules-counted")
+    .filter(({ text }) => Number(text) > LINES_OF_EMPTY_TABLES);
+  return counts.find(({ name }) => name !== counts[0]?.name);
+}
+
 function suspect(context: RuleContext): void {
   const { snapshot } = context;
   const symptoms = lossSymptoms(snapshot);
@@ -204,17 +214,20 @@ function suspect(context: RuleContext): void {
         ?.facts("firewall-table")
         .some(({ backend }) => backend === "iptables-legacy"),
   );
-  if (!warned || symptoms.length === 0) return;
+  const sign = warned ?? countedInBoth(snapshot) ?? snapshot.claims("both-iptables-backends")[0];
+  if (!sign || symptoms.length === 0) return;
 
   context.suspect({
     weight: 0.5,
-    why: "iptables warns that legacy tables exist too. They were not captured, and a drop there would not show in this dump.",
+    why: warned
+      ? "iptables warns that legacy tables exist too. They were not captured, and a drop there would not show in this dump."
+      : "There seem to be rules in both iptables-legacy and iptables-nft, and a packet has to pass both.",
     collect: [
       {
-        on: snapshot.hostOf(warned)?.name ?? AFFECTED_NODE,
+        on: snapshot.hostOf(sign)?.name ?? AFFECTED_NODE,
         command: "iptables-legacy-save -c; iptables-nft-save -c",
       },
     ],
-    evidence: [cite(warned), ...symptoms.slice(0, 1)],
+    evidence: [cite(sign), ...symptoms.slice(0, 1)],
   });
 }

@@ -22,7 +22,7 @@ export const mtuMismatch: Rule = {
     established:
       "The MTU of the pods exceeds that of the tunnel, or either of them plus the overhead exceeds that of the card that the tunnel uses. It is a warning when each node is right in itself and only differs from another.",
     wrongWhen:
-      "`docker0`, `lo`, `kube-ipvs0`, an idle `tunl0` and cards that carry no pod traffic do not count. Native routing has no overhead. Cilium takes the overhead off in the pods' routes, so its devices show the card's MTU. Path MTU discovery or MSS clamping can hide the fault from TCP.",
+      "`docker0`, `lo`, `kube-ipvs0`, an idle `tunl0` and cards that carry no pod traffic do not count. Native routing has no overhead. Cilium takes the overhead off in the pods' routes, so its devices show the card's MTU; with WireGuard they count only when large packets are said to be lost. Path MTU discovery or MSS clamping can hide the fault from TCP.",
     fix: "Lower the network plugin's MTU to what fits, then recreate the pods, which keep the MTU that they started with.",
   },
   anchor: null,
@@ -46,13 +46,15 @@ function faultOf(snapshot: Snapshot, first: Excess, found: readonly Excess[]): F
     anchor: null,
     variant: peer ? "nodes-differ" : overlay ? "no-room-for-overhead" : "pods-above-carrier",
     severity: peer && symptoms.length === 0 ? "warning" : "error",
-    confidence: sender.configured || peer ? "likely" : "confirmed",
+    confidence: sender.presumed || peer ? "likely" : "confirmed",
     title: `Large packets from pods on ${whereOf(found)} are lost: the MTU is ${sender.mtu} where only ${fittingMtu(first)} fits`,
     summary: sentences(
       `On ${host.name}, ${sender.name} has an MTU of ${sender.mtu}.`,
       overlay
         ? `${overlay.name} adds ${overlay.overhead} bytes, which makes ${sender.mtu + overlay.overhead}, but ${below} carries only ${carrier.mtu}.`
-        : `Its packets for other nodes go through ${below}, which carries only ${carrier.mtu}.`,
+        : peer
+          ? `But ${below} takes only ${carrier.mtu}.`
+          : `Its packets for other nodes go through ${below}, which carries only ${carrier.mtu}.`,
       "Small packets pass, so connections open and ping works, while large responses and TLS handshakes can hang.",
     ),
     nodes: unique([...namesOf(found), ...(peer ? [peer.name] : [])]),
@@ -79,14 +81,14 @@ function faultOf(snapshot: Snapshot, first: Excess, found: readonly Excess[]): F
       ],
       verify: {
         on: `a pod on ${host.name}`,
-        command: sh`cat /sys/class/net/eth0/mtu; ping -c 3 -M do -s ${fits - PING_HEADERS} POD_ON_ANOTHER_NODE`,
-        expect: `The MTU is at most ${fits}, and the pings are answered.`,
+        command: sh`ip link show eth0; ip route; ping -c 3 -M do -s ${fits - PING_HEADERS} POD_ON_ANOTHER_NODE`,
+        expect: `The MTU of eth0 or of the default route is at most ${fits}, and the pings are answered.`,
       },
     },
   };
 }
 
-function lowerMtu(snapshot: Snapshot, { carrier, overlay, peer }: Excess, fits: number): FixStep[] {
+function lowerMtu(snapshot: Snapshot, { overlay, peer }: Excess, fits: number): FixStep[] {
   const plugin = networkPlugin(snapshot)?.value;
   const restart = restartPlugin(snapshot, "so that it takes up the new size");
   if (plugin === "calico" || plugin === "canal") {
@@ -101,11 +103,16 @@ function lowerMtu(snapshot: Snapshot, { carrier, overlay, peer }: Excess, fits: 
     ];
   }
   if (plugin === "cilium")
-    return [{ text: `Set the Helm value MTU to ${carrier.mtu}, the card's own.` }, restart];
+    return [
+      {
+        text: "Set the Helm value MTU to that of the card between the nodes. With a chained plugin, also set cni.enableRouteMTUForCNIChaining, so that Cilium lowers the pods' routes.",
+      },
+      restart,
+    ];
   if (peer)
     return [
       {
-        text: `Give every node's card the same MTU. ${carrier.mtu} is what ${peer.name} has.`,
+        text: `Give every node's card the MTU of the smallest, which is ${peer.name}'s.`,
         disruptive: true,
       },
       restart,

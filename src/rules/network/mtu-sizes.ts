@@ -2,6 +2,7 @@ import { nodeAddresses } from "../../model/addresses.ts";
 import { networkPlugin } from "../../model/cluster.ts";
 import { isDefined } from "../../model/collections.ts";
 import { deviceRole } from "../../model/devices.ts";
+import type { Fact } from "../../model/fact.ts";
 import type { Link } from "../../model/host-facts.ts";
 import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
 import type { Located } from "../../model/source.ts";
@@ -10,12 +11,15 @@ import { isPodAddress, podBridge, settingsOf } from "./pod-network.ts";
 import { mayBeNode, originOf } from "./signs.ts";
 import { expectedOverlays, type Overlay } from "./tunnels.ts";
 
+/** Cilium allows for an IPv6 header and for WireGuard's padding. */
+const CILIUM_WIREGUARD_ROOM = 95;
+
 export interface Size {
   readonly name: string;
   readonly mtu: number;
   readonly at: Located;
-  /** It is only configured, and no device was seen to have it. */
-  readonly configured?: boolean;
+  /** It is only configured, or a route that was not captured may lower it. */
+  readonly presumed?: boolean;
 }
 
 /** Something that sends packets larger than what has to carry them. */
@@ -77,12 +81,17 @@ function underlayOf(snapshot: Snapshot, host: Host, overlay?: Overlay): Size | u
   return sizeOf(known) ?? (allAreShown ? largest(cards.map(sizeOf)) : undefined);
 }
 
+const factsInPods = derived((snapshot: Snapshot): Fact[] => {
+  return snapshot.readings.flatMap(({ source, facts }) => (source.inPod ? facts : []));
+});
+
+function sizeInPod(link: Link): Size | undefined {
+  return sizeOf({ ...link, name: "a pod's eth0" });
+}
+
 /** As seen from inside pods, where eth0 is one end of a veth. */
 const podInterfaces = derived((snapshot: Snapshot): Link[] => {
-  // Cilium leaves that device at the card's MTU, and lowers the pod's default route instead.
-  if (networkPlugin(snapshot)?.value === "cilium") return [];
-  const facts = snapshot.readings.flatMap(({ source, facts }) => (source.inPod ? facts : []));
-  return facts.flatMap((fact) =>
+  return factsInPods(snapshot).flatMap((fact) =>
     fact.kind === "link" && fact.name === "eth0" && fact.parent ? [fact] : [],
   );
 });
@@ -101,10 +110,7 @@ function podSizeOf(snapshot: Snapshot, host: Host): Size | undefined {
   const inPods = podInterfaces(snapshot).filter(
     (link) => (originOf(snapshot, link) ?? host) === host,
   );
-  const seen = largest([
-    ...devices.map(sizeOf),
-    ...inPods.map((link) => sizeOf({ ...link, name: "a pod's eth0" })),
-  ]);
+  const seen = largest([...devices.map(sizeOf), ...inPods.map(sizeInPod)]);
   return seen ?? largest(configuredSizes(snapshot, host));
 }
 
@@ -115,19 +121,46 @@ export function configuredSizes(snapshot: Snapshot, host: Host): Size[] {
     ...settingsOf(snapshot, "calico", "veth_mtu"),
   ];
   return settings
-    .map((at) => ({ name: "the pod network", mtu: Number(at.value), at, configured: true }))
+    .map((at) => ({ name: "the pod network", mtu: Number(at.value), at, presumed: true }))
     .filter(({ mtu }) => mtu > 0);
+}
+
+type Pair = Partial<Pick<Excess, "sender" | "carrier" | "overlay">>;
+
+/**
+ * Cilium gives its devices the card's MTU, and takes the overhead off in the pods' routes. Only its
+ * WireGuard device is made smaller. The pods' own MTU counts if their routes were not lowered, which
+ * is presumed when large packets are lost and no route shows otherwise.
+ */
+function ciliumPairs(
+  snapshot: Snapshot,
+  { sender, carrier, overlay }: Pair,
+  tunnel?: Size,
+): Pair[] {
+  if (overlay?.name !== "WireGuard") return [{ sender, carrier }];
+
+  const routes = [...snapshot.facts("route"), ...factsInPods(snapshot)];
+  const isLowered = routes.some((fact) => fact.kind === "route" && fact.mtu !== undefined);
+  const pods = largest([sender, ...podInterfaces(snapshot).map(sizeInPod)]);
+  const counts = pods && !isLowered && snapshot.claims("large-responses-hang").length > 0;
+  const presumed = counts ? { ...pods, presumed: true } : undefined;
+  return [
+    { sender: tunnel, carrier, overlay },
+    { sender, carrier },
+    { sender: presumed, carrier: tunnel },
+    { sender: presumed, carrier, overlay: { ...overlay, overhead: CILIUM_WIREGUARD_ROOM } },
+  ];
 }
 
 function excessOn(snapshot: Snapshot, host: Host): Excess[] {
   const pods = podSizeOf(snapshot, host);
-  // Cilium gives its devices the card's MTU, and takes the overhead off in the pods' routes.
   const isCilium = networkPlugin(snapshot)?.value === "cilium";
-  const overlays = isCilium ? [] : expectedOverlays(snapshot, host);
 
-  const pairs = overlays.flatMap((overlay) => {
+  const pairs = expectedOverlays(snapshot, host).flatMap((overlay): Pair[] => {
     const tunnel = sizeOf(host.link(overlay.device));
     const underlay = underlayOf(snapshot, host, overlay);
+    if (isCilium)
+      return ciliumPairs(snapshot, { sender: pods, carrier: underlay, overlay }, tunnel);
     return [
       { sender: tunnel, carrier: underlay, overlay },
       { sender: pods, carrier: tunnel },
@@ -158,8 +191,25 @@ function excessBetween(snapshot: Snapshot, nodes: readonly Host[]): Excess[] {
     .filter((excess) => excess.sender.mtu > fittingMtu(excess));
 }
 
+/** Where no card was captured, the pod networks' own sizes can still disagree. */
+function unequalPods(snapshot: Snapshot, nodes: readonly Host[]): Excess[] {
+  if (snapshot.claims("large-responses-hang").length === 0) return [];
+  const ends = nodes.flatMap((host) => {
+    const tunnel = expectedOverlays(snapshot, host).map(({ device }) => sizeOf(host.link(device)));
+    const sender = largest(tunnel) ?? podSizeOf(snapshot, host);
+    return sender ? [{ host, sender }] : [];
+  });
+  const [narrowest] = ends.toSorted((a, b) => a.sender.mtu - b.sender.mtu);
+  if (!narrowest) return [];
+  return ends
+    .filter(({ sender }) => sender.mtu > narrowest.sender.mtu)
+    .map((end) => ({ ...end, carrier: narrowest.sender, peer: narrowest.host }));
+}
+
 export function findExcess(snapshot: Snapshot): Excess[] {
   const nodes = snapshot.hosts.filter((host) => mayBeNode(snapshot, host));
   const within = nodes.flatMap((host) => excessOn(snapshot, host));
-  return within.length > 0 ? within : excessBetween(snapshot, nodes);
+  if (within.length > 0) return within;
+  const between = excessBetween(snapshot, nodes);
+  return between.length > 0 ? between : unequalPods(snapshot, nodes);
 }

@@ -78,7 +78,7 @@ function faultOf(snapshot: Snapshot, first: WrongEnd, wrong: readonly WrongEnd[]
     anchor: null,
     variant: why === "bridge" ? "container-bridge" : "shared-address",
     severity: "critical",
-    confidence: why === "nat" ? "likely" : "confirmed",
+    confidence: why === "nat" || (why === "bridge" && !first.host) ? "likely" : "confirmed",
     title: `${plugin} on ${whereOf(wrong)} uses ${address}, at which other nodes cannot reach it`,
     summary: sentences(
       `${plugin} chose ${address}${device ? ` on ${device}` : ""} as the address for pod traffic between nodes.`,
@@ -127,7 +127,7 @@ function chooseInterface(
   if (flannelIsBuiltIn(snapshot)) {
     return [
       {
-        text: "On each node, name the interface in /etc/rancher/k3s/config.yaml.",
+        text: "On each node, name the interface that the nodes share in /etc/rancher/k3s/config.yaml.",
         snippet: `flannel-iface: ${device}`,
       },
       restart,

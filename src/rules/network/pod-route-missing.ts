@@ -19,7 +19,13 @@ import { sh } from "../shell.ts";
 import { straysOn } from "./broken-paths.ts";
 import { staleBridges } from "./cni-bridge-stale.ts";
 import { restartPlugin } from "./plugin-fix.ts";
-import { addressIn, formatNetwork, podAddressesOn, rangesOfNode } from "./pod-network.ts";
+import {
+  addressIn,
+  formatNetwork,
+  podAddressesOn,
+  podBridge,
+  rangesOfNode,
+} from "./pod-network.ts";
 import { blockedPorts } from "./port-blocks.ts";
 import { shadowedRoutes } from "./shadowed-routes.ts";
 import { namesOf, stillToCapture, whereOf } from "./signs.ts";
@@ -130,6 +136,7 @@ function routeToPeer(snapshot: Snapshot, host: Host, { peer, range }: Target): R
 function expectsRoutes(snapshot: Snapshot, host: Host): boolean {
   const backend = flannelBackend(snapshot, host);
   if (backend) return ROUTING_BACKENDS.test(backend.value);
+  if (networkPlugin(snapshot)?.value === "flannel" && podBridge(host)) return true;
   const hasIpip = host.facts("address").some(({ device }) => device === "tunl0");
   return hasIpip || [...devicesOf(host).keys()].some((device) => TUNNEL.test(device));
 }
@@ -171,7 +178,7 @@ function describeTaken({ taken, wrong }: Gap): string {
   if (taken.type !== "unicast") return `and a ${taken.type} route discards packets for them`;
   return wrong
     ? `since its route for them leads to ${way}`
-    : `so packets for them follow the default route to ${way}, which does not know pod addresses`;
+    : `so packets for them follow the default route ${via === undefined ? "through" : "to"} ${way}, which does not know pod addresses`;
 }
 
 function evidenceOf(snapshot: Snapshot, gap: Gap): Citation[] {

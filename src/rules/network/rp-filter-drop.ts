@@ -15,6 +15,7 @@ import { breaksOf, endsBy } from "./broken-paths.ts";
 import { staleBridges } from "./cni-bridge-stale.ts";
 import { addressIn, carriesPods, isPodAddress, rangesOfNode } from "./pod-network.ts";
 import { missingRoutes } from "./pod-route-missing.ts";
+import { checkDropCounter } from "./rp-filter-counter.ts";
 import { shadowedRoutes } from "./shadowed-routes.ts";
 import { currentMessages, lossSymptoms, namesOf, stillToCapture, whereOf } from "./signs.ts";
 import { deviceKey, setSysctls } from "./sysctl-fix.ts";
@@ -40,7 +41,7 @@ export const rpFilterDrop: Rule = {
     meaning:
       "With `rp_filter` at 1, the kernel silently drops a packet that arrives on a device other than the one that it would answer through. Nodes with two cards or with policy routing often receive pod traffic in that way. The larger of the `all` value and the device's own counts.",
     established:
-      'Confirmed when a traced packet, or one that follows another node\'s route, fails the check, or when `ip route get ... iif` answers "Invalid cross-device link". A "martian source" line for cluster traffic counts where the filter is on for that device.',
+      'Confirmed when a traced packet, or one that follows another node\'s route, fails the check, or when `ip route get ... iif` answers "Invalid cross-device link". A "martian source" line for cluster traffic counts where the filter is on for that device. Likely when traffic fails and `IPReversePathFilter` counts drops on a node in strict mode.',
     wrongWhen:
       "Strict mode is harmless while routes are symmetric. Martians are also logged for stray broadcasts and for a source that is the node's own address. When the route back is missing or captured by another network, that fault is reported instead.",
     fix: "Use loose mode (2) on the device that the packets arrive on, or make the routes symmetric. A pod's own veth has no address, so it needs 0.",
@@ -64,7 +65,10 @@ export const rpFilterDrop: Rule = {
     );
 
     if (own[0]) context.report(faultOf(snapshot, own[0], own));
-    else if (misrouted.size === 0) suspect(context);
+    else if (misrouted.size === 0) {
+      checkDropCounter(context);
+      suspect(context);
+    }
   },
 };
 

@@ -48,7 +48,12 @@ export function stillToCapture(snapshot: Snapshot, topic: NodeTopic): boolean {
 
 /** What people and programs say when packets are being lost. */
 export const lossSymptoms = derived((snapshot: Snapshot): readonly Citation[] => {
-  const errors: MessageId[] = ["no-route-to-host", "connection-timed-out", "dns-timed-out"];
+  const errors: MessageId[] = [
+    "no-route-to-host",
+    "connection-timed-out",
+    "dns-timed-out",
+    "ping-prohibited",
+  ];
   return [
     ...reported(
       snapshot,
@@ -63,6 +68,7 @@ export const lossSymptoms = derived((snapshot: Snapshot): readonly Citation[] =>
       "fails-on-pod-node",
       "service-fails",
       "dns-fails",
+      "pod-traffic-lost",
     ),
     ...errors
       .flatMap((id) => currentMessages(snapshot, id).slice(0, 1))

@@ -7,7 +7,7 @@ const FILE = "/etc/sysctl.d/99-zz-kubernetes.conf";
 export function setSysctls(where: string, keys: readonly string[], value: number): FixStep[] {
   const settings = keys.map((key) => `${key}=${value}`);
   return [
-    { text: `On ${where}, change it now.`, command: sh`sysctl -w ${settings}` },
+    { text: `On ${where}, change the running value.`, command: sh`sysctl -w ${settings}` },
     {
       text: `Keep it across reboots in ${FILE}, and remove any line in /etc/sysctl.conf that says otherwise.`,
       snippet: keys.map((key) => `${key} = ${value}`).join("\n"),

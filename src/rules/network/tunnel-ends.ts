@@ -48,8 +48,22 @@ export const tunnelEnds = derived((snapshot: Snapshot): readonly TunnelEnd[] => 
         : [{ host, plugin, ip: at.ip, device: at.device, at }];
     });
   });
-  return [...captured, ...logged, ...peersOnBridges(snapshot, known)];
+  return [
+    ...captured,
+    ...logged,
+    ...peersOnBridges(snapshot, known),
+    ...natPeer(snapshot, captured),
+  ];
 });
+
+/** flannel's forwarding table names the other nodes' addresses, but not the nodes. */
+function natPeer(snapshot: Snapshot, captured: readonly TunnelEnd[]): TunnelEnd[] {
+  const at = snapshot.facts("fdb-entry").find(({ device, destination }) => {
+    return device.startsWith("flannel") && destination === NAT_ADDRESS;
+  });
+  const isKnown = captured.some(({ ip }) => ip === NAT_ADDRESS);
+  return at && !isKnown ? [{ plugin: "flannel", ip: NAT_ADDRESS, at }] : [];
+}
 
 /** Other nodes' routes and probes name a Calico node's address. It tells if it is on a bridge. */
 function peersOnBridges(snapshot: Snapshot, known: ReadonlySet<Host | undefined>): TunnelEnd[] {
@@ -112,6 +126,8 @@ export const wrongTunnelEnds = derived((snapshot: Snapshot): readonly WrongEnd[]
     reported(snapshot, "cross-node-fails").length > 0 ||
     snapshot.messages("calico-bgp-not-established").length > 0;
 
+  const isSingleNode = !matters && snapshot.facts("node").length === 1;
+
   const judged = [...groupBy(tunnelEnds(snapshot), ({ ip }) => ip)].flatMap(([ip, ends]) => {
     const users = unique(
       ends.map(({ host, at }) => (host?.named ? host.name : at.source.pod)).filter(Boolean),
@@ -120,7 +136,7 @@ export const wrongTunnelEnds = derived((snapshot: Snapshot): readonly WrongEnd[]
       host?.node?.externalIps?.some(({ value }) => value === ip),
     );
     return ends.flatMap((end): WrongEnd[] => {
-      if (matters && roleByName(end.device ?? "") === "container-bridge")
+      if (!isSingleNode && roleByName(end.device ?? "") === "container-bridge")
         return [{ ...end, why: "bridge" }];
       if (users.length > 1 && !isBehindOneNat) return [{ ...end, why: "shared" }];
       return ip === NAT_ADDRESS && matters && !isOnlyAddress(snapshot, end)

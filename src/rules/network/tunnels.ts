@@ -39,6 +39,11 @@ const FLANNEL_DEVICE = new Map([
   ["ipip", "flannel.ipip"],
 ]);
 
+const CALICO_DEVICE = new Map([
+  ["VXLAN", "vxlan.calico"],
+  ["IPIP", "tunl0"],
+]);
+
 function overlayNamed(device: string, at: Located, port?: number): Overlay[] {
   const known = BY_DEVICE.find(([pattern]) => pattern.test(device))?.[1];
   return known ? [{ ...known, port: port || known.port, device, at }] : [];
@@ -75,11 +80,18 @@ export function flannelBackend(
   );
 }
 
-/** Where a host's devices were not captured, flannel's settings still tell which it has. */
+/** A pool that wraps only across subnets may never use its tunnel. */
+function calicoOverlays(snapshot: Snapshot): Overlay[] {
+  const [setting] = settingsOf(snapshot, "calico", "encapsulation");
+  return setting ? overlayNamed(CALICO_DEVICE.get(setting.value) ?? "", setting) : [];
+}
+
+/** Where a host's devices were not captured, the plugin's settings still tell which it has. */
 export function expectedOverlays(snapshot: Snapshot, host: Host): readonly Overlay[] {
   const seen = overlaysOn(host);
   const backend = flannelBackend(snapshot, host);
-  if (seen.length > 0 || !backend || host.listing("links")) return seen;
+  if (seen.length > 0 || host.listing("links")) return seen;
+  if (!backend) return calicoOverlays(snapshot);
 
   const port = Number(settingsOf(snapshot, "flannel", "backend-port")[0]?.value);
   return overlayNamed(FLANNEL_DEVICE.get(backend.value) ?? "", backend, port);

@@ -130,6 +130,7 @@ function suspect(context: RuleContext, enabled: Offload | undefined): void {
   const symptoms = [
     ...telling,
     ...reported(snapshot, "service-ip-fails-pod-ip-works", "only-on-pod-node"),
+    ...(enabled ? reported(snapshot, "service-fails", "cross-node-fails", "dns-fails") : []),
   ];
   const device = enabled?.device ?? vxlanDevice(snapshot);
   const plugin = networkPlugin(snapshot)?.value;

@@ -58,6 +58,8 @@ export const metalLb = derived((snapshot: Snapshot): Citation | undefined => {
     snapshot.configs("metallb")[0] ??
     snapshot.facts("pod").find(({ name, namespace }) => /metallb/.test(`${namespace}/${name}`)) ??
     snapshot.messages("metallb-announcing")[0] ??
+    snapshot.messages("metallb-no-eligible-node")[0] ??
+    snapshot.messages("metallb-assigned")[0] ??
     snapshot.claims("balancer").find(({ name }) => name === "metallb");
   return sign && cite(sign, "MetalLB is installed");
 });

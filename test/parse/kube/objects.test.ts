@@ -368,6 +368,14 @@ describe("excerpts take their name from the command", () => {
     ]);
   });
 
+  test("jsonpath over Nodes, whose last field prints several words", () => {
+    const template =
+      "jsonpath={range .items[*]}{.metadata.name} {.status.addresses[*].address}{end}";
+    const command = ["kubectl", "get", "nodes", "-o", template];
+    const [node] = factsOf("node", jsonPathFormat, "n1 172.30.5.1 fd00::1 n1\n", { command });
+    expect([node.name, node.internalIps.length]).toEqual(["n1", 2]);
+  });
+
   test("jsonpath of an image and its arguments", () => {
     const typed = ["kubectl", "get", "ds", "speaker", "-o", "jsonpath={..image} {..args}"];
     const text = 'quay.io/metallb/speaker:v0.14.8 ["--ignore-exclude-lb"]';

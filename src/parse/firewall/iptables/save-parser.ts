@@ -1,5 +1,5 @@
 import type { ParseContext } from "../../format.ts";
-import { isContiguous, markTruncated } from "../extent.ts";
+import { chainKeptWhole, isContiguous, markTruncated } from "../extent.ts";
 import type { CuttableParser } from "../last-line.ts";
 import { Dump, isLegacyWarning, type PendingTable, parsePolicy } from "./dump.ts";
 import { parseIptablesRule } from "./rule.ts";
@@ -40,6 +40,7 @@ export class SaveParser implements CuttableParser {
   private run: { name: string; table: PendingTable; chain: number } | undefined;
   private readonly fragments = new Map<string, PendingTable>();
   private lineNumber = 0;
+  private hasGap = false;
 
   constructor(context: ParseContext) {
     this.context = context;
@@ -56,12 +57,14 @@ export class SaveParser implements CuttableParser {
   }
 
   gap(): void {
+    this.hasGap = true;
     this.intact = false;
     markTruncated(this.context);
   }
 
   end(): void {
     this.endOpenTable();
+    this.markGreppedChain();
     this.dump.emit("save", parseIptablesRule);
     this.emitListings();
   }
@@ -69,6 +72,13 @@ export class SaveParser implements CuttableParser {
   isCutWithin(lastLine: string): boolean {
     const awaitsCommit = this.intact && this.openedBy === "heading";
     return RULE.test(lastLine) && (awaitsCommit || !TARGET.test(lastLine));
+  }
+
+  private markGreppedChain(): void {
+    const name = this.hasGap ? undefined : chainKeptWhole(this.context.source);
+    for (const { builder } of this.dump.tables) {
+      if (name && builder.has(name)) builder.setWhole(builder.chain(name, this.lineNumber), true);
+    }
   }
 
   private readRule(line: string): boolean {
