@@ -41,6 +41,7 @@ CREATE INDEX `bundles_by_uploader` ON `bundles` (`uploader_id`,`created_at`,`id`
 CREATE INDEX `bundles_by_customer` ON `bundles` (`customer`,`created_at`,`id`);--> statement-breakpoint
 CREATE INDEX `bundles_by_cluster` ON `bundles` (`cluster_id`,`created_at`,`id`);--> statement-breakpoint
 CREATE INDEX `bundles_by_status` ON `bundles` (`status`,`created_at`,`id`);--> statement-breakpoint
+CREATE INDEX `bundles_by_ticket` ON `bundles` (`ticket`,`created_at`,`id`);--> statement-breakpoint
 CREATE INDEX `bundles_by_capture` ON `bundles` (`cluster_id`,`captured_at`);--> statement-breakpoint
 CREATE INDEX `bundles_by_digest` ON `bundles` (`digest`,`uploader_id`);--> statement-breakpoint
 CREATE TABLE `clusters` (
@@ -154,10 +155,10 @@ CREATE INDEX `issues_by_activity` ON `issues` (`active_at`);--> statement-breakp
 CREATE INDEX `issues_by_status` ON `issues` (`status`,`active_at`);--> statement-breakpoint
 CREATE INDEX `issues_by_cluster` ON `issues` (`cluster_id`,`active_at`);--> statement-breakpoint
 CREATE INDEX `issues_by_customer` ON `issues` (`customer`,`active_at`);--> statement-breakpoint
-CREATE INDEX `issues_by_assignee` ON `issues` (`assignee`,`active_at`);--> statement-breakpoint
-CREATE INDEX `issues_by_severity` ON `issues` (`severity`,`active_at`);--> statement-breakpoint
-CREATE INDEX `issues_by_rule` ON `issues` (`rule`,`active_at`);--> statement-breakpoint
-CREATE INDEX `issues_by_signature` ON `issues` (`signature`,`active_at`);--> statement-breakpoint
+CREATE INDEX `issues_by_assignee` ON `issues` (`assignee`,`status`,`active_at`);--> statement-breakpoint
+CREATE INDEX `issues_by_severity` ON `issues` (`severity`,`status`,`active_at`);--> statement-breakpoint
+CREATE INDEX `issues_by_rule` ON `issues` (`rule`,`status`,`active_at`);--> statement-breakpoint
+CREATE INDEX `issues_by_signature` ON `issues` (`signature`,`status`,`active_at`);--> statement-breakpoint
 CREATE INDEX `issues_like_rule` ON `issues` (`rule`,`precedence`,`cluster_id`);--> statement-breakpoint
 CREATE INDEX `issues_like_signature` ON `issues` (`signature`,`precedence`,`cluster_id`);--> statement-breakpoint
 CREATE INDEX `issues_by_pattern` ON `issues` (`signature`,`last_seen_at`) WHERE status != 'wrong';--> statement-breakpoint

@@ -59,7 +59,7 @@ export async function fill(path: string, findings: number, firstRule: string): P
   ];
 
   const store = openSqlite(path);
-  for (const setting of ["journal_mode = off", "synchronous = off", "cache_size = -200000"]) {
+  for (const setting of ["journal_mode = memory", "synchronous = off", "cache_size = -200000"]) {
     store.db.run(sql.raw(`pragma ${setting}`));
   }
   for (const statement of statements) store.db.run(statement);

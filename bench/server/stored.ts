@@ -23,11 +23,17 @@ interface Question {
 const QUESTIONS: readonly Question[] = [
   { what: "inbox", path: "issues?status=open,regressed", expected: 50 },
   { what: "inbox by severity", path: "issues?status=open&severity=critical", expected: 50 },
+  {
+    what: "inbox by a severity that none has",
+    path: "issues?status=open&severity=warning",
+    expected: 0,
+  },
   { what: "inbox of a customer", path: "issues?customer=customer3", expected: 50 },
   { what: "search for a common word", path: "issues?q=kube-proxy", expected: 50 },
   { what: "search for an address", path: "issues?q=10.96.0.7", expected: 50 },
   { what: "search for a rare and a common word", path: "issues?q=web-77+node", expected: 1 },
   { what: "search within a customer", path: "issues?q=node&customer=customer3", expected: 50 },
+  { what: "search in a status that none has", path: "issues?q=node&status=ignored", expected: 0 },
   { what: "report with its matches", path: "bundles/BUNDLE", expected: 5 },
   { what: "patterns", path: "patterns?limit=10", expected: 10 },
 ];

@@ -1,4 +1,4 @@
-import { and, eq, inArray } from "drizzle-orm";
+import { and, eq, inArray, sql } from "drizzle-orm";
 import type { Finding, Report } from "../analysis/report.ts";
 import { readReport } from "../store/reports.ts";
 import {
@@ -163,6 +163,9 @@ export async function listBundles(
       .select({ id: occurrences.bundleId })
       .from(occurrences)
       .where(eq(occurrences.issueId, issueId));
+  // The plus keeps SQLite off the long index by status where a shorter one serves.
+  const isNarrowed = customer || cluster || ticket || issue;
+  const statusColumn = isNarrowed ? sql`+${bundles.status}` : sql`${bundles.status}`;
 
   const rows = await store.db
     .select({ bundle: bundles, cluster: clusters })
@@ -172,7 +175,7 @@ export async function listBundles(
       and(
         paging.after,
         hasScope(viewer, "triage") ? undefined : eq(bundles.uploaderId, viewer.id),
-        status && eq(bundles.status, status),
+        status && eq(statusColumn, status),
         verdict && eq(bundles.verdict, verdict),
         customer ? eq(bundles.customer, customer) : undefined,
         cluster ? inArray(bundles.clusterId, clustersCalled(store, cluster, customer)) : undefined,

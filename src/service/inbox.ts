@@ -1,9 +1,9 @@
-import { and, eq, inArray, isNull, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { and, eq, inArray, isNull, type SQL, sql } from "drizzle-orm";
 import type { Severity } from "../rules/rule.ts";
 import { clusters, issues } from "../store/schema.ts";
-import { issueSearch, matching } from "../store/search-index.ts";
+import { type Choice, issueSearch, matching } from "../store/search-index.ts";
 import type { Store } from "../store/store.ts";
-import type { IssueStatus } from "../store/vocabulary.ts";
+import { ISSUE_STATUSES, type IssueStatus } from "../store/vocabulary.ts";
 import { clustersCalled } from "./clusters.ts";
 import type { Context } from "./context.ts";
 import { newestFirst, type PageRequest, pageOf } from "./paging.ts";
@@ -27,13 +27,16 @@ export interface IssueFilter extends PageRequest {
   readonly q?: string;
 }
 
-interface Choice {
-  readonly column: SQLWrapper;
-  readonly values: readonly string[];
-}
-
 /** A name that more clusters share than this is common enough to be met by reading on. */
 const MOST_RANGES = 10;
+
+/** These can match a large share of all issues, too many to read through for a rare status. */
+const INDEXED_WITH_STATUS: readonly Choice["column"][] = [
+  issues.assignee,
+  issues.signature,
+  issues.rule,
+  issues.severity,
+];
 
 /** By latest upload. A search goes by issue number instead, the order that its index is in. */
 export async function listIssues(context: Context, filter: IssueFilter): Promise<Page<IssueView>> {
@@ -52,11 +55,7 @@ export async function listIssues(context: Context, filter: IssueFilter): Promise
   );
 
   const rows = q
-    ? await search(
-        store,
-        filter,
-        and(matching(q, customer, clusterIds), ...choices.map(unindexed), others),
-      )
+    ? await search(store, filter, and(matching(q, choices), others))
     : await browse(store, filter, choices, others);
 
   return pageOf(
@@ -75,8 +74,8 @@ function choicesOf(filter: IssueFilter, clusterIds: readonly string[] | undefine
     [issues.assignee, filter.assignee === "none" ? undefined : filter.assignee],
     [issues.signature, filter.signature],
     [issues.rule, filter.rule],
-    [issues.status, filter.status],
     [issues.severity, filter.severity],
+    [issues.status, filter.status],
   ] as const;
 
   return given.flatMap(([column, value]) =>
@@ -91,15 +90,35 @@ function unindexed({ column, values }: Choice): SQL {
 const SELECTION = { issue: ISSUE_COLUMNS, cluster: clusters };
 const OWN_CLUSTER = eq(clusters.id, issues.clusterId);
 
-/** Each value of the leading filter is a range of its own: read together, they would need sorting. */
+/**
+ * The ranges of one index that hold the leading filter's issues, and the filters that are left.
+ * Each range is read by itself: together they would need sorting.
+ */
+function plan(choices: readonly Choice[]): { ranges: (SQL | undefined)[]; rest: Choice[] } {
+  const [leading, ...rest] = choices;
+  if (!leading) return { ranges: [undefined], rest };
+
+  const ranges = leading.values.map((value) => sql`${leading.column} = ${value}`);
+  if (!INDEXED_WITH_STATUS.includes(leading.column)) return { ranges, rest };
+
+  const byStatus = rest.find(({ column }) => column === issues.status);
+  const statuses = (byStatus?.values ?? ISSUE_STATUSES).map(
+    (each) => sql`${issues.status} = ${each}`,
+  );
+  return {
+    ranges: ranges.flatMap((range) => statuses.map((status) => and(range, status))),
+    rest: rest.filter((choice) => choice !== byStatus),
+  };
+}
+
 async function browse(
   { db }: Store,
   request: PageRequest,
-  [leading, ...rest]: readonly Choice[],
+  choices: readonly Choice[],
   others: SQL | undefined,
 ): Promise<ClusterIssue[]> {
   const paging = newestFirst(request, issues.activeAt, issues.id);
-  const ranges = leading?.values.map((value) => sql`${leading.column} = ${value}`) ?? [undefined];
+  const { ranges, rest } = plan(choices);
 
   const found = await Promise.all(
     ranges.map((range) =>

@@ -25,10 +25,6 @@ function precedenceOf(issue: Issue): number {
   return resolved ? HAS_RESOLUTION + (issue.closedAt ?? 0) : issue.activeAt;
 }
 
-function indexedPart({ clusterId, terms }: Issue): string {
-  return `${clusterId} ${terms}`;
-}
-
 function forIssues(some: readonly Issue[], statements: (which: SQL) => Statement[]): Statement[] {
   const ids = some.map((issue) => issue.id);
   return ids.length > 0 ? statements(among(issues.id, ids)) : [];
@@ -48,7 +44,6 @@ export class Ledger {
   readonly #closing: Statement[] = [];
   readonly #clusters = new Set<string>();
   readonly #issues = new Map<number, Issue>();
-  readonly #indexed = new Map<number, string>();
   readonly #changed = new Set<Issue>();
   readonly #removed: Issue[] = [];
   readonly #events: (typeof events.$inferInsert)[] = [];
@@ -92,7 +87,6 @@ export class Ledger {
     if (tracked) return tracked;
 
     this.#issues.set(issue.id, issue);
-    this.#indexed.set(issue.id, indexedPart(issue));
     return issue;
   }
 
@@ -133,7 +127,6 @@ export class Ledger {
       ...issue,
       precedence: precedenceOf(issue),
     }));
-    const reworded = changed.filter((issue) => indexedPart(issue) !== this.#indexed.get(issue.id));
     const clusterIds = new Set([...this.#clusters, ...changed.map((issue) => issue.clusterId)]);
     const ofClusters = among(issues.clusterId, [...clusterIds]);
 
@@ -141,7 +134,6 @@ export class Ledger {
       ...this.#opening,
       ...uncount(store, ofClusters),
       ...writeRows(store, issues, changed, [issues.id]),
-      ...forIssues(reworded, (which) => reindex(store, which)),
       ...this.#statements,
       ...writeRows(store, events, this.#events),
       ...writeRows(store, deliveries, this.#deliveries),
@@ -149,7 +141,7 @@ export class Ledger {
         unindex(store, which),
         store.db.delete(issues).where(which),
       ]),
-      ...forIssues(changed, (which) => [this.#refreshSeen(which)]),
+      ...forIssues(changed, (which) => [this.#refreshSeen(which), ...reindex(store, which)]),
       ...this.#closing,
       recount(store, ofClusters),
     ]);

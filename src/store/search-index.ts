@@ -21,12 +21,34 @@ export function unindex({ db }: Store, whichIssues: SQL): Statement {
 }
 
 /**
- * To run after those issues are written. Each gets a term for its cluster and one for its customer,
- * which no search can spell, so that the index narrows by those too.
+ * The inbox's filters. Each value has a term that no search can spell, so that the index narrows by
+ * it. A column's place here is part of its stored terms.
  */
+const FACETS = [
+  issues.clusterId,
+  issues.customer,
+  issues.assignee,
+  issues.signature,
+  issues.rule,
+  issues.status,
+  issues.severity,
+] as const;
+
+/** A filter: the column must have one of the values. */
+export interface Choice {
+  readonly column: (typeof FACETS)[number];
+  readonly values: readonly string[];
+}
+
+function facetTerms({ column, values }: Choice): string[] {
+  return values.map((value) => `_${FACETS.indexOf(column)}_${Buffer.from(value).toString("hex")}`);
+}
+
+/** To run after those issues are written. */
 export function reindex(store: Store, whichIssues: SQL): Statement[] {
   const { db } = store;
-  const terms = sql<string>`${issues.terms} || ' _' || ${issues.clusterId} || ' _' || hex(${issues.customer})`;
+  const facets = FACETS.map((column, place) => sql`${` _${place}_`} || hex(${column})`);
+  const terms = sql<string>`${sql.join([issues.terms, ...facets], sql` || `)}`;
   const rows = db
     .select({ rowid: issues.id, terms: terms.as("terms") })
     .from(issues)
@@ -35,13 +57,10 @@ export function reindex(store: Store, whichIssues: SQL): Statement[] {
 }
 
 /** All of the text's words. They hold no quotation marks, so none of them is an operator. */
-export function matching(text: string, customer?: string, clusterIds: readonly string[] = []): SQL {
+export function matching(text: string, choices: readonly Choice[]): SQL {
   const words = searchWords(text);
-  const required = [
-    ...(words.length > 0 ? words : [""]).map((word) => [word]),
-    ...(customer ? [[`_${Buffer.from(customer).toString("hex")}`]] : []),
-    ...(clusterIds.length > 0 ? [clusterIds.map((id) => `_${id}`)] : []),
-  ];
+  const required = [...words.map((word) => [word]), ...choices.map(facetTerms)];
+  if (words.length === 0 || required.some((any) => any.length === 0)) return sql`false`;
 
   const groups = required.map((any) => `(${any.map((term) => `"${term}"`).join(" OR ")})`);
   return sql`${issueSearch} match ${groups.join(" AND ")}`;

@@ -266,6 +266,19 @@ export function triageTests(shared) {
     expect(await search({ customer, assignee: "none", status: "open", rule: RULE })).toHaveLength(
       all.length - 100,
     );
+
+    // Each filter narrows a search as it does the inbox, after a change too.
+    const { signature, severity } = faultOf(bundle);
+    for (const filter of [{ assignee: "on-call" }, { rule: RULE }, { signature }, { severity }]) {
+      for (const way of [{}, { q: customer }]) {
+        const ignored = await search({ ...filter, ...way, status: "ignored", limit: 200 });
+        expect(ignored).toEqual(expect.arrayContaining(ids));
+        expect(await search({ ...filter, ...way, status: "open" })).not.toContain(ids[0]);
+      }
+    }
+    expect(await search({ assignee: "on-call", limit: 200 })).toEqual(expect.arrayContaining(ids));
+    expect(await search({ q: customer, assignee: "nobody" })).toEqual([]);
+    expect(await search({ q: customer, cluster: "no-such-cluster" })).toEqual([]);
     expect((await shared.api.send("GET", "/v1/issues?cursor=nonsense")).status).toBe(400);
   });
 
