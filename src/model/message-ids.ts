@@ -171,6 +171,8 @@ type NetworkSymptomId =
   | "ping-works"
   | "both-iptables-backends"
   | "pod-traffic-lost"
+  /** ip: flannel's public-ip of a Node whose name was not shown. */
+  | "flannel-address"
   | "forwarding-off"
   | "bridge-netfilter-off"
   | "forward-policy-drops"

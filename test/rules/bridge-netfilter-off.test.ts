@@ -63,6 +63,10 @@ ruleTable("bridge-netfilter-off", {
       input: `The Service times out.\n\n${on("elm", "sysctl net.bridge.bridge-nf-call-iptables", "net.bridge.bridge-nf-call-iptables = 0")}`,
       confidence: "likely",
     },
+    {
+      name: "k3s, whose default plugin has a bridge",
+      input: `k3s. A pod cannot call itself.\n\n${on("elm", "sysctl net.bridge.bridge-nf-call-iptables", "net.bridge.bridge-nf-call-iptables = 0")}`,
+    },
   ],
   leads: [
     { name: "a stray reply alone", input: reply("10.50.1.3#53") },

@@ -1,5 +1,5 @@
 import { ruleTable } from "../support/rule-table.ts";
-import { kubectl, NODES, on, routesOfElm, VXLAN_TO_OAK } from "./network-samples.ts";
+import { addresses, kubectl, NODES, on, routesOfElm, VXLAN_TO_OAK } from "./network-samples.ts";
 
 const init = (pods, services = "10.96.0.0/12") =>
   on("oak", `kubeadm init --pod-network-cidr=${pods} --service-cidr=${services}`);
@@ -76,6 +76,12 @@ ruleTable("cidr-overlap", {
       name: "the apiserver's address is the only one shown",
       input: `networking:\n  podSubnet: 172.30.0.0/16\n\n${kubectl("get ep kubernetes", "NAME         ENDPOINTS         AGE", "kubernetes   172.30.5.1:6443   2h")}`,
     },
+    {
+      name: "k3s's default range, seen on its bridge",
+      input: `This is k3s.\n\n${addresses("elm", ["eth0", "10.42.7.5/24"], ["cni0", "10.42.0.1/24"])}`,
+      mentions: ["10.42.0.0/16"],
+      confidence: "likely",
+    },
   ],
   leads: [
     {
@@ -113,6 +119,10 @@ ruleTable("cidr-overlap", {
     {
       name: "a range quoted from a guide",
       input: `The guide has --pod-network-cidr=172.30.0.0/16.\n\n${NODES}`,
+    },
+    {
+      name: "a managed cluster said to share the nodes' network",
+      input: `On EKS our pod subnet is 172.30.0.0/16.\n\n${NODES}`,
     },
   ],
 });

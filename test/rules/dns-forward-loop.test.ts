@@ -51,6 +51,11 @@ ruleTable("dns-forward-loop", {
         "}",
       ),
     },
+    {
+      name: "quoted by someone who thanks the reader",
+      input:
+        'Thanks for your help. The log says "plugin/loop: Loop (127.0.0.1:55953 -> :53) detected".\n',
+    },
   ],
   leads: [{ name: "crashes and the stub", input: pods("CrashLoopBackOff") + stub }],
   quiet: [

@@ -72,5 +72,9 @@ ruleTable("ip-forward-off", {
       input: NODES + sysctl("elm", "net.ipv4.ip_forward_use_pmtu", 0),
     },
     { name: "a comment", input: NODES + ON + file("#net.ipv4.ip_forward = 0") },
+    {
+      name: "a machine without pod devices, beside a node",
+      input: `Pods are unreachable.\n\n${addresses("gate", ["eth0", "172.30.5.9/24"])}${on("gate", "sysctl -n net.ipv4.ip_forward", "0")}${addresses("elm", ["cni0", "10.50.1.1/24"])}`,
+    },
   ],
 });

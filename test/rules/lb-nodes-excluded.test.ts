@@ -37,6 +37,22 @@ ruleTable("lb-nodes-excluded", {
       nodes: ["rack-1"],
       confidence: "likely",
     },
+    {
+      name: "the label as grep leaves it",
+      input:
+        service +
+        speaker("v0.14.5") +
+        kubectl(
+          "get nodes",
+          "NAME   STATUS   ROLES           AGE   VERSION",
+          "oak    Ready    control-plane   2d    v1.31.1",
+        ) +
+        kubectl(
+          "get nodes -o yaml | grep -E ' name:|exclude'",
+          `      ${LABEL}: ""`,
+          "    name: oak",
+        ),
+    },
   ],
   leads: [
     { name: "prose", input: "We use MetalLB. The external IP is unreachable from the LAN." },

@@ -79,6 +79,17 @@ ruleTable("mtu-mismatch", {
       ),
       mentions: ["1370"],
     },
+    {
+      name: "ifconfig inside a pod",
+      input:
+        links("elm", ["eth0", 1450]) +
+        kubectl(
+          "exec web -- ifconfig eth0",
+          "eth0      Link encap:Ethernet  HWaddr 02:00:00:00:00:77",
+          "          inet addr:10.50.1.4  Bcast:0.0.0.0  Mask:255.255.255.255",
+          "          UP BROADCAST RUNNING MULTICAST  MTU:1500  Metric:1",
+        ),
+    },
   ],
   leads: [{ name: "prose alone", input: "Small requests are fine, but large responses hang." }],
   quiet: [

@@ -89,6 +89,14 @@ ruleTable("overlay-wrong-interface", {
         ),
       mentions: ["10.0.2.15"],
     },
+    {
+      name: "annotations without the names of their Nodes",
+      input: kubectl(
+        "get nodes -o yaml | grep public-ip",
+        ...Array(2).fill("      flannel.alpha.coreos.com/public-ip: 10.0.2.15"),
+      ),
+      confidence: "confirmed",
+    },
   ],
   leads: [
     {

@@ -39,7 +39,7 @@ ruleTable("pod-route-missing", {
     },
     {
       name: "flannel, and `route` with a named gateway",
-      input: `We use flannel.\n\n${NODES}${on("elm", "route", "Kernel IP routing table", "Destination  Gateway   Genmask        Flags Metric Ref Use Iface", "default      _gateway  0.0.0.0        UG    0      0   0   eth0", "10.50.1.0    0.0.0.0   255.255.255.0  U     0      0   0   cni0", "172.30.5.0   0.0.0.0   255.255.255.0  U     0      0   0   eth0")}`,
+      input: `We use flannel. Pods on elm are unreachable.\n\n${NODES}${on("elm", "route", "Kernel IP routing table", "Destination  Gateway   Genmask        Flags Metric Ref Use Iface", "default      _gateway  0.0.0.0        UG    0      0   0   eth0", "10.50.1.0    0.0.0.0   255.255.255.0  U     0      0   0   cni0", "172.30.5.0   0.0.0.0   255.255.255.0  U     0      0   0   eth0")}`,
       mentions: ["10.50.0.0/24"],
     },
   ],
@@ -72,6 +72,10 @@ ruleTable("pod-route-missing", {
       input:
         CALICO_OAK +
         calico("elm", "10.50.128.0/26", "10.50.64.0/26 via 172.30.5.1 dev tunl0 proto bird onlink"),
+    },
+    {
+      name: "flannel with an unknown backend, and nothing fails",
+      input: `We use flannel.\n\n${NODES}${routesOfElm()}`,
     },
   ],
 });

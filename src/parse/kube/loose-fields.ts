@@ -1,3 +1,4 @@
+import { parseIp } from "../../net/ip.ts";
 import { parsePrefix } from "../../net/prefix.ts";
 import { collection, scalar, type Tree } from "../document/tree.ts";
 import type { Reader } from "./reader.ts";
@@ -62,6 +63,19 @@ function nodeOfLabels(labels: Tree, hostname: Tree): Tree {
   const name = scalar("name", hostname.line, hostname.text);
   const metadata = map("metadata", labels, [name, map("labels", labels, labels.children)]);
   return map("", labels, [metadata]);
+}
+
+/** What grep left of Nodes, without their names. */
+export function readNamelessNode(tree: Tree, reader: Reader): void {
+  for (const field of tree.list("spec")) readNamelessPodCidr(field, reader);
+
+  const { context, source } = reader;
+  const annotations = tree.get("metadata")?.list("annotations") ?? [];
+  if (annotations.some(({ key }) => key.endsWith("/public-ip-overwrite"))) return;
+  for (const { key, text = "", line } of annotations) {
+    const ip = key === "flannel.alpha.coreos.com/public-ip" ? parseIp(text) : undefined;
+    if (ip !== undefined) context.emit({ kind: "claim", id: "flannel-address", source, line, ip });
+  }
 }
 
 /** A Node's podCIDR tells of the cluster's pod range, even when the Node's name was not shown. */

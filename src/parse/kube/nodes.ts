@@ -48,7 +48,8 @@ export function readNode(tree: Tree, identity: Identity, reader: Reader): void {
 /** Undefined when some may be missing, since rules conclude from a label's absence. */
 /** Some labels may be missing from an excerpt, but this one tells by being there. */
 function labelsIfExcluded(metadata: Tree | undefined, reader: Reader): Labels | undefined {
-  const shown = metadata?.list("labels") ?? [];
+  // Without their heading, labels are not told from annotations.
+  const shown = ["labels", "annotations"].flatMap((key) => metadata?.list(key) ?? []);
   const isExcluded = shown.some(({ key }) => key.endsWith("/exclude-from-external-load-balancers"));
   return isExcluded ? reader.labels(shown) : undefined;
 }

@@ -4,7 +4,7 @@ import { parseNested } from "../document/yaml.ts";
 import { detach } from "../format.ts";
 import { readEndpointSlice, readEndpoints } from "./endpoints.ts";
 import { onlyKind, onlyName } from "./kubectl.ts";
-import { readNamelessPodCidr } from "./loose-fields.ts";
+import { readNamelessNode } from "./loose-fields.ts";
 import { readNode } from "./nodes.ts";
 import { readPod, readWorkload } from "./pods.ts";
 import {
@@ -70,8 +70,7 @@ export function readObject(kind: Kind, tree: Tree, reader: Reader): Identity | u
 
   const identity = identityOf(kind, tree, reader);
   if (identity) READERS[kind](tree, identity, reader);
-  else if (kind === "Node")
-    for (const field of tree.list("spec")) readNamelessPodCidr(field, reader);
+  else if (kind === "Node") readNamelessNode(tree, reader);
   return identity;
 }
 

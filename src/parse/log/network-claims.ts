@@ -75,7 +75,7 @@ export const networkClaims: readonly KnownClaim[] = [
       PODS,
       anyOf(
         "unreachable",
-        `(?:can ?not|can't|unable to) (?:reach|ping|connect|talk|be reached)`,
+        `(?:can ?not|can't|unable to) (?:reach|ping|connect|talk|call|be reached)`,
         "los(?:es?|t) (?:\\w{1,5} ){0,2}(?:network|connectivity)",
         `(?:traffic|packets)${THEN}(?:dropped|lost)`,
       ),

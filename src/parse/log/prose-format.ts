@@ -14,6 +14,7 @@ const WRAPPED_UP_TO = 100;
 
 const SENTENCE_END = /(?<=[.!?。])\s/;
 const TWO_WORDS = /[a-z]{2}\W{0,3}\s\W{0,3}\w/i;
+const ONE_WORD_SENTENCE = /^[\w-]{3,20}\.$/;
 
 /** What people write: known messages that they quote, and what they state. */
 export const proseFormat: Format = {
@@ -39,7 +40,8 @@ function openProse(context: ParseContext): LineParser {
   let unfinished: { text: string; line: number } | undefined;
 
   function read(sentence: string, line: number): void {
-    if (claimed.size >= MOST_CLAIMS || !TWO_WORDS.test(sentence)) return;
+    const isWritten = TWO_WORDS.test(sentence) || ONE_WORD_SENTENCE.test(sentence);
+    if (claimed.size >= MOST_CLAIMS || !isWritten) return;
 
     for (const claim of claimsIn(detach(sentence.slice(0, LONGEST_SENTENCE)))) {
       const key = [claim.id, claim.name, claim.ip].join(" ");

@@ -14,7 +14,10 @@ const UNSEEN = anyOf(
 const LONGEST_REMARK = 1000;
 
 const QUOTATION = /`[^`]{1,400}`|"[^"]{1,400}"/g;
-const ADDRESSES_READER = anyOf("you", "your");
+const ADDRESSES_READER = anyOf(
+  "you (?:see|get|have|run|hit)",
+  "your (?:logs?|dmesg|nodes?|clusters?|pods?|side|end|case|output|setup)",
+);
 const OWN_SIGHTING = anyOf("i", "we", "my", "our", "your \\w{1,12} (?:says|shows|has|contains)");
 
 /** Someone who speaks only of the reader's cluster quotes messages as examples. */

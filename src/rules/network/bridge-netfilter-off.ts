@@ -1,5 +1,5 @@
 import { hostsAt } from "../../model/addresses.ts";
-import { devicesOf, networkPlugin, servicesInEbpf } from "../../model/cluster.ts";
+import { devicesOf, installer, networkPlugin, servicesInEbpf } from "../../model/cluster.ts";
 import { unique } from "../../model/collections.ts";
 import type { Message } from "../../model/message-facts.ts";
 import { proxySetting } from "../../model/proxy.ts";
@@ -12,7 +12,7 @@ import { citeIf, reported } from "../shared/evidence.ts";
 import { sentences } from "../shared/words.ts";
 import { endsBy, straysOn } from "./broken-paths.ts";
 import { bridgeSubnets, podBridge } from "./pod-network.ts";
-import { currentMessages, mayBeNode, namesOf, originOf, whereOf } from "./signs.ts";
+import { currentMessages, lossSymptoms, mayBeNode, namesOf, originOf, whereOf } from "./signs.ts";
 import { setSysctls, verifySysctls } from "./sysctl-fix.ts";
 
 const KEYS = { 4: "net.bridge.bridge-nf-call-iptables", 6: "net.bridge.bridge-nf-call-ip6tables" };
@@ -72,6 +72,7 @@ function usesBridge(snapshot: Snapshot, host: Host | undefined): boolean | undef
 
   const plugin = networkPlugin(snapshot)?.value;
   if (plugin) return ["flannel", "kube-router", "weave"].includes(plugin);
+  if (installer(snapshot)?.value === "k3s" && lossSymptoms(snapshot).length > 0) return true;
   return host?.facts("cni-config").some(({ plugins }) => plugins?.includes("bridge")) || undefined;
 }
 

@@ -1,5 +1,5 @@
 import { nodeAddresses, ownAddresses } from "../../model/addresses.ts";
-import { networkPlugin } from "../../model/cluster.ts";
+import { installer, networkPlugin } from "../../model/cluster.ts";
 import { groupBy, unique, uniqueBy } from "../../model/collections.ts";
 import { podRanges, serviceRanges } from "../../model/ranges.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
@@ -13,7 +13,7 @@ import { reportedPodRanges } from "../shared/runtime-network.ts";
 import { agree, listOf, sentences } from "../shared/words.ts";
 import { straysOn } from "./broken-paths.ts";
 import { suspectOverlap } from "./overlap-leads.ts";
-import { assignedRanges, formatNetwork, settingsOf } from "./pod-network.ts";
+import { assignedRanges, bridgeSubnets, formatNetwork, settingsOf } from "./pod-network.ts";
 import { shadowFault } from "./shadow-fault.ts";
 import { shadowedRoutes } from "./shadowed-routes.ts";
 import { isSubjectOfPaste, lossSymptoms, namesOf } from "./signs.ts";
@@ -121,12 +121,28 @@ function rangesInUse(snapshot: Snapshot): readonly Range[] {
       component === "cilium" && value.length <= 8 && lossSymptoms(snapshot).length === 0;
     return !isVast && (component !== "kube-proxy" || plugin === "flannel" || plugin === "calico");
   });
-  const inferred = podRanges(snapshot).length > 0 ? [] : reportedPodRanges(snapshot);
   return [
     ...given,
-    ...inferred.map((range) => ({ ...range, basis: "as reported" })),
+    ...(podRanges(snapshot).length > 0 ? [] : presumedRanges(snapshot)),
     ...snapshot.hosts.flatMap((host) => assignedRanges(snapshot, host)),
   ];
+}
+
+/** For when no setting was captured. In a managed cluster, pods may be meant to share the nodes' network. */
+function presumedRanges(snapshot: Snapshot): Range[] {
+  const tool = installer(snapshot)?.value;
+  const inCloud = snapshot
+    .claims("installer")
+    .some(({ name = "" }) => /^(eks|aks|gke)$/.test(name));
+  if (tool === "managed" || inCloud) return [];
+
+  const said = reportedPodRanges(snapshot).map((range) => ({ ...range, basis: "as reported" }));
+  const usual = K3S_DEFAULTS["cluster-cidr"];
+  const bridge = snapshot.hosts
+    .flatMap(bridgeSubnets)
+    .find(({ value }) => contains(usual, value.ip));
+  if (said.length > 0 || tool !== "k3s" || !bridge) return said;
+  return [{ ...stated(bridge, usual), basis: "the pods are in k3s's default range" }];
 }
 
 function machineAddresses(snapshot: Snapshot): Machine[] {

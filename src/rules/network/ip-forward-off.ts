@@ -71,7 +71,10 @@ export const ipForwardOff: Rule = {
 };
 
 function switchedOffOn(snapshot: Snapshot, host: Host, arrivals: readonly string[]): SwitchedOff[] {
+  const showsNoPods =
+    host.facts("address").length > 0 && snapshot.hosts.some(({ isNode }) => isNode);
   const isSuspected =
+    !showsNoPods &&
     mayBeNode(snapshot, host) &&
     reported(snapshot, "no-outbound", "cross-node-fails", "pod-traffic-lost").length > 0;
   if (!host.isNode && !isSuspected && !isSubjectOfPaste(snapshot, host)) return [];

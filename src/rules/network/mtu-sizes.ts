@@ -91,8 +91,19 @@ function sizeInPod(link: Link): Size | undefined {
 
 /** As seen from inside pods, where eth0 is one end of a veth. */
 const podInterfaces = derived((snapshot: Snapshot): Link[] => {
+  // ifconfig does not name the other end, but a card is seldom alone in its subnet.
+  const routed = factsInPods(snapshot).filter((fact) => {
+    return (
+      fact.kind === "address" &&
+      fact.device === "eth0" &&
+      (fact.length === 32 || isPodAddress(snapshot, fact.ip))
+    );
+  });
+  const isVeth = (link: Link) =>
+    link.parent ||
+    routed.some(({ source }) => source === link.source && source.kind === "ifconfig");
   return factsInPods(snapshot).flatMap((fact) =>
-    fact.kind === "link" && fact.name === "eth0" && fact.parent ? [fact] : [],
+    fact.kind === "link" && fact.name === "eth0" && isVeth(fact) ? [fact] : [],
   );
 });
 

@@ -28,7 +28,7 @@ import {
 } from "./pod-network.ts";
 import { blockedPorts } from "./port-blocks.ts";
 import { shadowedRoutes } from "./shadowed-routes.ts";
-import { namesOf, stillToCapture, whereOf } from "./signs.ts";
+import { lossSymptoms, namesOf, stillToCapture, whereOf } from "./signs.ts";
 import { wrongTunnelEnds } from "./tunnel-ends.ts";
 import { flannelBackend } from "./tunnels.ts";
 
@@ -136,7 +136,10 @@ function routeToPeer(snapshot: Snapshot, host: Host, { peer, range }: Target): R
 function expectsRoutes(snapshot: Snapshot, host: Host): boolean {
   const backend = flannelBackend(snapshot, host);
   if (backend) return ROUTING_BACKENDS.test(backend.value);
-  if (networkPlugin(snapshot)?.value === "flannel" && podBridge(host)) return true;
+  // flannel's cloud backends make no routes, so with its backend unknown something has to fail.
+  const runsFlannel = networkPlugin(snapshot)?.value === "flannel" && podBridge(host);
+  if (runsFlannel && lossSymptoms(snapshot).length > 0) return true;
+
   const hasIpip = host.facts("address").some(({ device }) => device === "tunl0");
   return hasIpip || [...devicesOf(host).keys()].some((device) => TUNNEL.test(device));
 }

@@ -24,6 +24,8 @@ export interface TunnelEnd {
   readonly plugin: "flannel" | "Calico";
   readonly ip: Ip;
   readonly device?: string;
+  /** Tells Nodes apart whose names were not shown. */
+  readonly owner?: string;
   readonly at: Located;
 }
 
@@ -53,8 +55,20 @@ export const tunnelEnds = derived((snapshot: Snapshot): readonly TunnelEnd[] => 
     ...logged,
     ...peersOnBridges(snapshot, known),
     ...natPeer(snapshot, captured),
+    ...namelessEnds(snapshot, captured),
   ];
 });
+
+/** `kubectl get nodes -o yaml | grep public-ip` prints a line for each Node. */
+function namelessEnds(snapshot: Snapshot, captured: readonly TunnelEnd[]): TunnelEnd[] {
+  const shown = captured.length > 0 ? [] : snapshot.claims("flannel-address");
+  return shown.flatMap((at) => {
+    const { ip, source, line } = at;
+    return ip === undefined || source !== shown[0]?.source
+      ? []
+      : [{ plugin: "flannel", ip, at, owner: `line ${line}` }];
+  });
+}
 
 /** flannel's forwarding table names the other nodes' addresses, but not the nodes. */
 function natPeer(snapshot: Snapshot, captured: readonly TunnelEnd[]): TunnelEnd[] {
@@ -130,7 +144,9 @@ export const wrongTunnelEnds = derived((snapshot: Snapshot): readonly WrongEnd[]
 
   const judged = [...groupBy(tunnelEnds(snapshot), ({ ip }) => ip)].flatMap(([ip, ends]) => {
     const users = unique(
-      ends.map(({ host, at }) => (host?.named ? host.name : at.source.pod)).filter(Boolean),
+      ends
+        .map(({ host, at, owner }) => (host?.named ? host.name : (owner ?? at.source.pod)))
+        .filter(Boolean),
     );
     const isBehindOneNat = ends.every(({ host }) =>
       host?.node?.externalIps?.some(({ value }) => value === ip),
