@@ -14,7 +14,7 @@ const BARE_COLOUR_START = /\[(?:[\d;]{0,36}m|\?2004)/;
 
 /** False means that `cleanLine` would change none of its lines. */
 export function needsCleaning(text: string): boolean {
-  return !PLAIN.test(text) || BARE_COLOUR_START.test(text);
+  return !PLAIN.test(text) || (text.includes("[") && BARE_COLOUR_START.test(text));
 }
 
 /** What a terminal would have shown, in plain characters. */

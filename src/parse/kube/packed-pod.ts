@@ -19,7 +19,8 @@ class Pool<T extends Located> {
 
   share(items: readonly T[] | undefined, owner: Located): readonly T[] | undefined {
     if (!items) return undefined;
-    const key = items.map((item) => `${item.line - owner.line} ${this.describe(item)}`).join("\n");
+    let key = "";
+    for (const item of items) key += `${item.line - owner.line} ${this.describe(item)}\n`;
     const known = this.lists.get(key);
     if (known) return known;
 

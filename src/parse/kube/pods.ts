@@ -100,21 +100,29 @@ function statusOf(tree: Tree, reader: Reader): Pod["status"] {
 
 function portsOf(spec: Tree, reader: Reader): ContainerPort[] | undefined {
   if (spec.get("containers")?.cut !== false) return undefined;
-  const containers = [...spec.list("containers"), ...spec.list("initContainers")];
-  const entries = containers.flatMap((container) => container.list("ports"));
+  const ports: ContainerPort[] = [];
+  for (const container of [...spec.list("containers"), ...spec.list("initContainers")]) {
+    for (const entry of container.list("ports")) {
+      const port = portOf(entry, reader);
+      if (port) ports.push(port);
+    }
+  }
+  return ports;
+}
 
-  return entries.flatMap((entry) => {
-    const port = reader.parsed(entry.get("containerPort"), parsePort);
-    const protocol = protocolOf(entry);
-    if (!port || !protocol) return [];
-    return {
-      source: reader.source,
-      line: entry.get("hostPort")?.line ?? port.line,
-      protocol,
-      port: port.value,
-      name: reader.intern(entry.textOf("name")),
-      hostPort: parsePort(entry.textOf("hostPort") ?? "") || undefined,
-      hostIp: parseIp(entry.textOf("hostIP") ?? ""),
-    };
-  });
+function portOf(entry: Tree, reader: Reader): ContainerPort | undefined {
+  const port = reader.parsed(entry.get("containerPort"), parsePort);
+  const protocol = protocolOf(entry);
+  if (!port || !protocol) return undefined;
+
+  const hostPort = entry.get("hostPort");
+  return {
+    source: reader.source,
+    line: hostPort?.line ?? port.line,
+    protocol,
+    port: port.value,
+    name: reader.intern(entry.textOf("name")),
+    hostPort: reader.parsed(hostPort, parsePort)?.value || undefined,
+    hostIp: reader.parsed(entry.get("hostIP"), parseIp)?.value,
+  };
 }

@@ -6,14 +6,24 @@ const BYTES_PER_WORD = 4;
 const MOST_BYTES_PER_CHARACTER = 3;
 const EMPTY = 0;
 
+/** How most of kube-proxy's rules begin. A record holds the number of its opening, not the text. */
+const OPENINGS = [
+  "-m statistic --mode random --probability 0.",
+  "-p tcp -m tcp -j DNAT --to-destination ",
+  "meta random & 2147483647 < ",
+  "meta l4proto tcp ",
+  "",
+];
+const OPENING_BITS = 3;
+
 const encoder = new TextEncoder();
 
 /**
  * Stores each distinct text once, as UTF-8 outside the JavaScript heap, and numbers it from 1.
  * A Map of strings takes twice the memory, all of it heap.
  *
- * A record is the text's length in bytes, then the text, padded to whole 32-bit words so that it
- * can be hashed and compared four bytes at a time.
+ * A record is one word for its opening and its length in bytes, then the rest of the text, padded
+ * to whole 32-bit words so that it can be hashed and compared four bytes at a time.
  */
 export class TextPool {
   private readonly pages: Int32Array[] = [];
@@ -52,8 +62,10 @@ export class TextPool {
   text(id: number): string {
     const offset = this.offsetOf(id);
     const start = (offset + 1) * BYTES_PER_WORD;
-    const end = start + (this.pageOf(id)[offset] ?? 0);
-    return this.pageBytes[this.pageNumberOf(id)]?.toString("utf8", start, end) ?? "";
+    const header = this.pageOf(id)[offset] ?? 0;
+    const end = start + (header >>> OPENING_BITS);
+    const rest = this.pageBytes[this.pageNumberOf(id)]?.toString("utf8", start, end) ?? "";
+    return `${OPENINGS[header & (2 ** OPENING_BITS - 1)]}${rest}`;
   }
 
   private slotOf(text: string): number {
@@ -71,8 +83,10 @@ export class TextPool {
       this.wanted = new Int32Array(room);
       this.wantedBytes = new Uint8Array(this.wanted.buffer, BYTES_PER_WORD);
     }
-    const { written } = encoder.encodeInto(text, this.wantedBytes);
-    this.wanted[0] = written;
+    const opening = OPENINGS.findIndex((each) => text.startsWith(each));
+    const rest = text.slice(OPENINGS[opening]?.length);
+    const { written } = encoder.encodeInto(rest, this.wantedBytes);
+    this.wanted[0] = (written << OPENING_BITS) | opening;
     for (let pad = written; pad % BYTES_PER_WORD !== 0; pad++) this.wantedBytes[pad] = 0;
   }
 
@@ -131,7 +145,7 @@ export class TextPool {
 }
 
 function recordWords(page: Int32Array, start: number): number {
-  return 1 + (((page[start] ?? 0) + BYTES_PER_WORD - 1) >> 2);
+  return 1 + ((((page[start] ?? 0) >>> OPENING_BITS) + BYTES_PER_WORD - 1) >> 2);
 }
 
 function hashRecord(page: Int32Array, start: number): number {

@@ -1,0 +1,19 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { TextPool } from "../../src/parse/firewall/storage/text-pool.ts";
+
+const opening = fc.constantFrom("", "meta l4proto tcp ", "-p tcp -m tcp -j DNAT --to-destination ");
+const text = fc
+  .tuple(opening, fc.string({ unit: fc.constantFrom("a", " ", "é", "😀"), maxLength: 5 }))
+  .map((parts) => parts.join(""));
+
+test("a pool gives each text back, and one number to equal texts alone", () => {
+  const property = fc.property(fc.array(text, { maxLength: 60 }), (texts) => {
+    const pool = new TextPool();
+    const ids = texts.map((each) => pool.add(each));
+
+    expect(ids.map((id) => pool.text(id))).toEqual(texts);
+    expect(pool.size).toBe(new Set(texts).size);
+  });
+  fc.assert(property, { seed: 1, numRuns: 100 });
+});
