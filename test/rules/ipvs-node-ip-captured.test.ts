@@ -23,6 +23,12 @@ curl -sfL https://get.k3s.io | sh -s - agent --server https://10.5.0.1:6443 --no
 ruleTable("ipvs-node-ip-captured", {
   fires: [
     {
+      name: "the peer is shown only after the repair",
+      input: `${IPVS}${TWO_NODES}${onNodeAddress}\nReinstalled without that Service:\n\n${addresses("elm", "eth0 10.5.0.2/24", "kube-ipvs0 10.96.0.1/32")}`,
+      mentions: ["elm"],
+      confidence: "likely",
+    },
+    {
       name: "the machines have /32 addresses",
       input:
         addresses("oak", "eth0 10.5.0.1/32", "kube-ipvs0 10.96.0.1/32") +

@@ -11,6 +11,12 @@ import {
 } from "./proxy-pastes.ts";
 
 const local = webService({ externalTrafficPolicy: "Local" }, [{ ip: "10.5.0.50" }]);
+const patched = (answer) =>
+  run(
+    "desk",
+    `kubectl -n shop patch svc web -p '{"spec":{"externalTrafficPolicy":"Local"}}'`,
+    answer,
+  );
 const onOak = "web-1 10.244.1.5 oak app=web";
 const drop = run(
   "elm",
@@ -20,6 +26,15 @@ const drop = run(
 
 ruleTable("local-policy-no-endpoint", {
   fires: [
+    {
+      name: "the policy was set by a patch",
+      input:
+        patched("service/web patched") +
+        TWO_NODES +
+        unlabelledPods(["web-1 10.244.1.5 oak"]) +
+        "\nNow only one node answers.\n",
+      nodes: ["elm"],
+    },
     {
       name: "the pods were listed by the Service's selector",
       input:
@@ -96,6 +111,14 @@ ruleTable("local-policy-no-endpoint", {
     },
   ],
   quiet: [
+    {
+      name: "the patch was refused",
+      input:
+        patched("Error from server (Forbidden)") +
+        TWO_NODES +
+        unlabelledPods(["web-1 10.244.1.5 oak"]) +
+        "\nNow only one node answers.\n",
+    },
     {
       name: "a pod on every node",
       input: TWO_NODES + local + pods(onOak, "web-2 10.244.2.5 elm app=web"),

@@ -35,6 +35,10 @@ ruleTable("proxy-mode-leftovers", {
     },
   ],
   quiet: [
+    {
+      name: "the old rules were shown before the reboot",
+      input: `${nat}\nNow, after the switch and a reboot:\n\n${runningMode("elm", "ipvs")}${ipvsadm("elm", API_SERVICE)}`,
+    },
     { name: "one mode", input: runningMode("elm", "iptables") + nat },
     {
       name: "keepalived's virtual server under iptables",

@@ -17,6 +17,13 @@ const at = (date) => run("elm", "date -u", date);
 ruleTable("proxy-stale-backends", {
   fires: [
     {
+      name: "two nodes share no backend, and each has several nodes' pods",
+      input:
+        ipvsadm("oak", { "10.96.7.7:80": ["10.244.1.5:8080", "10.244.2.5:8080"] }) +
+        kernel("10.244.1.9:8080", "10.244.3.9:8080"),
+      confidence: "likely",
+    },
+    {
       name: "the same endpoints are shown again days later, with the backends",
       input: `ana commented on Feb 2, 2020\n\n${WEB}${endpoints("web", "10.244.1.9:8080")}\nana commented on Feb 5, 2020\n\n${endpoints("web", "10.244.1.9:8080")}${ipvsadm("elm", { "10.96.7.7:80": ["10.244.1.5:8080"] })}`,
       nodes: ["elm"],

@@ -30,6 +30,16 @@ spec:
 
 ruleTable("service-no-endpoints", {
   fires: [
+    {
+      name: "the selector misses the pods of the current namespace",
+      input: (
+        webService({ selector: { app: "web", tier: "front" } }) +
+        pods("web-1 10.244.1.5 oak app=web")
+      )
+        .replaceAll(" -n shop", "")
+        .replace(/,\s+"namespace": "shop"/, ""),
+      mentions: ["no label tier"],
+    },
     { name: "only its endpoints were asked for", input: endpoints("web", "<none>") },
     {
       name: "the manifests' labels differ",

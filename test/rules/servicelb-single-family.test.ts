@@ -4,6 +4,12 @@ import { nodes, run, webService } from "./proxy-pastes.ts";
 const k3s = (version) => nodes(["oak 10.5.0.1"], version);
 const dualStack = (externalTrafficPolicy) =>
   webService({ externalTrafficPolicy, clusterIPs: ["10.96.7.7", "fd96::7"] });
+const environment = (addresses) =>
+  run(
+    "desk",
+    "kubectl -n kube-system exec svclb-web-0c1d2e3f-k8d2n -- env | grep DEST",
+    `DEST_PORT=30080\nDEST_IPS=${addresses}`,
+  );
 const destinations = (field) =>
   run(
     "desk",
@@ -13,6 +19,11 @@ const destinations = (field) =>
 
 ruleTable("servicelb-single-family", {
   fires: [
+    {
+      name: "the pod's environment has one address",
+      input: dualStack("Local") + environment("10.5.0.1"),
+      confidence: "confirmed",
+    },
     {
       name: "the pod forwards to hostIP",
       input: dualStack("Local") + destinations("hostIP"),
@@ -29,6 +40,10 @@ ruleTable("servicelb-single-family", {
     { name: "only the story is told", input: "On k3s v1.27.1+k3s1 the site is refused over IPv6." },
   ],
   quiet: [
+    {
+      name: "the pod's environment has both addresses",
+      input: dualStack("Local") + environment("10.5.0.1,fd00::1"),
+    },
     { name: "a later release", input: k3s("v1.29.2+k3s1") + dualStack("Local") },
     {
       name: "the pod forwards to hostIPs",

@@ -20,7 +20,7 @@ export function changeMadeBy({ words }: Invocation): Change | undefined {
 
 /** "We redeployed on Monday" may be older than all the output. These words place it in between. */
 const NEXT_STEP = /^(?:(?:and )?then|next|afterwards|after that|(?:i|we) then)\b/i;
-const AFTER = /^(?:after|afterwards|(?:\w{1,12} ){1,3}later)\b/i;
+const AFTER = /^(?:(?:(?:and )?now,? )?after|afterwards|(?:\w{1,12} ){1,3}later)\b/i;
 const REMEDY = /^(?:(?:i|we) (?:have |just )?)?(?:rebooted|restarted|reinstalled|fixed)\b/i;
 const POD_WORDS =
   /\b(?:scaled|redeployed|rolled out|(?:deleted|killed|restarted) (?:the |a |one )?pods?)\b/i;

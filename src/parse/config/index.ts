@@ -6,6 +6,7 @@ import {
   flannelSubnetFormat,
   proxyModeFormat,
   resolverFormat,
+  serviceLbEnvironmentFormat,
 } from "./small-files.ts";
 
 export const configFormats: readonly Format[] = [
@@ -15,4 +16,5 @@ export const configFormats: readonly Format[] = [
   corefileFormat,
   cniListingFormat,
   proxyModeFormat,
+  serviceLbEnvironmentFormat,
 ];

@@ -11,6 +11,7 @@ import { addSetting, emitConfig, type Settings } from "./settings.ts";
 
 const MOST_LINES = 1000;
 const RESOLV_LINE = /^(?:nameserver|search|domain|options)\s/;
+const SERVICELB_VARIABLE = /^(?:DEST_(?:IPS?|PORT|PROTO)|SRC_(?:PORT|RANGES))=/;
 const NAMESERVER = /^(?:nameserver|Server:)\s+([^\s#]+)/;
 const NSLOOKUP_LINE = /^(?:Server:|Address(?: \d+)?:|Name:|nslookup:|;;|\*\*|Non-auth)/;
 
@@ -85,16 +86,36 @@ export const flannelSubnetFormat: Format = {
   open: (context) => whenRead(context, (lines) => readSubnetEnv(lines, context)),
 };
 
-function readSubnetEnv(lines: Lines, context: ParseContext): void {
+function variablesIn(lines: Lines, context: ParseContext, wanted: RegExp): Settings {
   const settings: Settings = new Map();
   for (const [index, text] of lines.texts.entries()) {
     const [name, value] = splitAssignment(text);
-    if (value !== undefined) addSetting(settings, name, locate(lines, index, context), value);
+    if (value !== undefined && wanted.test(text))
+      addSetting(settings, name, locate(lines, index, context), value);
   }
+  return settings;
+}
+
+function readSubnetEnv(lines: Lines, context: ParseContext): void {
+  const settings = variablesIn(lines, context, /^FLANNEL_/);
   const { line } = locate(lines, 0, context);
   const whole = context.source.completeness === "complete";
   if (settings.size > 0)
     emitConfig(context, { component: "flannel", form: "file", line, whole }, settings);
+}
+
+/** What `env` prints in an svclb pod. */
+export const serviceLbEnvironmentFormat: Format = {
+  id: "servicelb-environment",
+  starts: (line) => SERVICELB_VARIABLE.test(line),
+  continues: (line) => /^[A-Z][A-Z\d_]{0,80}=/.test(line),
+  open: (context) => whenRead(context, (lines) => readServiceLbEnvironment(lines, context)),
+};
+
+function readServiceLbEnvironment(lines: Lines, context: ParseContext): void {
+  const settings = variablesIn(lines, context, SERVICELB_VARIABLE);
+  const { line } = locate(lines, 0, context);
+  emitConfig(context, { component: "servicelb", form: "running", line, whole: false }, settings);
 }
 
 export const corefileFormat: Format = {

@@ -2,6 +2,7 @@ import type { Format } from "../format.ts";
 import { describeFormat } from "./describe.ts";
 import { jsonFormat, yamlFormat } from "./document-formats.ts";
 import { jsonPathFormat } from "./jsonpath.ts";
+import { patchFormat } from "./patch.ts";
 import { tableFormat } from "./table.ts";
 
 export const kubeFormats: readonly Format[] = [
@@ -10,4 +11,5 @@ export const kubeFormats: readonly Format[] = [
   jsonFormat,
   yamlFormat,
   jsonPathFormat,
+  patchFormat,
 ];

@@ -10,11 +10,12 @@ const SHORT_OPTIONS = new Map([
   ["-f", "--filename"],
   ["-L", "--label-columns"],
   ["-s", "--server"],
+  ["-p", "--patch"],
 ]);
 const OPTIONS_WITH_VALUE = new Set([
   ...SHORT_OPTIONS.values(),
   ...["--field-selector", "--context", "--kubeconfig", "--cluster", "--user", "--sort-by"],
-  ...["--request-timeout", "--chunk-size", "--template", "--as", "--token"],
+  ...["--request-timeout", "--chunk-size", "--template", "--as", "--token", "--type"],
 ]);
 const KINDS_OF_ALL: Kind[] = ["Pod", "Service", "DaemonSet", "Deployment"];
 

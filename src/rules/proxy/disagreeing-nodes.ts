@@ -51,14 +51,22 @@ function between(host: Host, second: Side): Disagreement | undefined {
     .find((each) => each.mechanism === mechanism);
   if (!kernel) return undefined;
 
-  // A Local policy or hints give nodes separate sets, or one a part of the other's, but never this.
+  // A Local policy or hints give nodes separate sets, or one a part of the other's, but no overlap.
   const first = { host, kernel };
   const [mine, theirs] = [liveBackends(first), new Set(liveBackends(second))];
   const shared = mine.filter((backend) => theirs.has(backend)).length;
   const overlap = shared > 0 && shared < mine.length && shared < theirs.size;
+  const isApart = shared === 0 && [first, second].every(spansNodes);
   const isTogether =
     kernel.source.post === second.kernel.source.post && !atDifferentTimes(kernel, second.kernel);
-  return { sides: [first, second], isConclusive: overlap && isTogether };
+  return { sides: [first, second], isConclusive: (overlap || isApart) && isTogether };
+}
+
+/** A node's pods share a /24, so backends in several are not what a Local policy leaves. */
+function spansNodes({ kernel }: Side): boolean {
+  if (kernel.frontend.family !== 4) return false;
+  const live = kernel.backends.filter(({ weight }) => weight !== 0);
+  return new Set(live.map(({ ip }) => BigInt(ip) / 256n)).size > 1;
 }
 
 export function citeDisagreement({ sides }: Disagreement): Citation[] {
@@ -78,7 +86,7 @@ export function disagreementFault(snapshot: Snapshot, disagreement: Disagreement
     severity: "error",
     confidence: "likely",
     title: `${listOf(nodes)} have different backends for ${address}, so one of them is out of date`,
-    summary: `${address} leads to ${first}, but to ${second}. No traffic policy explains that, so kube-proxy on one of them is not applying changes.`,
+    summary: `${address} leads to ${first}, but to ${second}. No traffic policy explains that, so unless the Service is routed by zone, kube-proxy on one of them is not applying changes.`,
     nodes,
     subjects: [...(service ? [serviceSubject(service)] : []), address],
     evidence: citeDisagreement(disagreement),

@@ -5,7 +5,7 @@ import type { Host, Snapshot } from "../../model/snapshot.ts";
 import { type Citation, cite } from "../../model/source.ts";
 import { familyOf, formatIp, type Ip } from "../../net/ip.ts";
 import type { Fault, Rule, RuleContext } from "../rule.ts";
-import { citeIf, reported } from "../shared/evidence.ts";
+import { changedSince, citeIf, reported } from "../shared/evidence.ts";
 import { touches } from "../shared/paths.ts";
 import { ipvsInUse } from "../shared/proxy-mode.ts";
 import { disabledInK3s, handledByServiceLb, serviceLb } from "../shared/servicelb.ts";
@@ -90,10 +90,14 @@ function peersOf(snapshot: Snapshot, { owner }: Capture): Host[] {
   return snapshot.hosts.filter((host) => host.isNode && host !== owner);
 }
 
-/** The peers whose addresses were not captured. One that was, and lacks it, is not affected. */
+/** The peers whose addresses were not captured. One that lacks it is not affected, or was mended. */
 function presumedBinders(snapshot: Snapshot, capture: Capture): Host[] {
   const scope = { family: familyOf(capture.ip), device: "kube-ipvs0" };
-  return peersOf(snapshot, capture).filter((host) => !host.listing("addresses", scope));
+  return peersOf(snapshot, capture).filter((host) => {
+    const listing = host.listing("addresses", scope);
+    const [publisher] = capture.publishers;
+    return !listing || (publisher !== undefined && changedSince(publisher.at, listing));
+  });
 }
 
 /** Releases 1.26 to 1.27.1 reject non-Service traffic to a bound address, and bind a node's own. */

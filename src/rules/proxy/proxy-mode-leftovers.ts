@@ -7,7 +7,7 @@ import type { Host, Snapshot } from "../../model/snapshot.ts";
 import { cite, type Located } from "../../model/source.ts";
 import type { Fault, Rule, RuleContext } from "../rule.ts";
 import { AFFECTED_NODE, runningProxyMode } from "../shared/commands.ts";
-import { citeIf, reported } from "../shared/evidence.ts";
+import { changedSince, citeIf, reported } from "../shared/evidence.ts";
 import { touches } from "../shared/paths.ts";
 import { citeMode, modeName } from "../shared/proxy-mode.ts";
 import { agree, listOf, sentences } from "../shared/words.ts";
@@ -61,7 +61,11 @@ function leftoversOn(snapshot: Snapshot, host: Host): Leftovers | undefined {
 
   const running =
     saidHere ?? runningMode(snapshot) ?? configuredMode(host) ?? configuredMode(snapshot);
-  const [first, second] = [...shown].filter(([mode]) => mode !== running?.value);
+  const ofRunning = [running, running && shown.get(running.value)].filter(isDefined);
+  const [first, second] = [...shown].filter(([mode, at]) => {
+    const isFromBefore = running && ofRunning.every((sign) => changedSince(at, sign));
+    return mode !== running?.value && !isFromBefore;
+  });
   return (
     first && {
       host,

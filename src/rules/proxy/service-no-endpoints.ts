@@ -1,5 +1,6 @@
 import { uniqueBy } from "../../model/collections.ts";
 import { qualifiedName, type Service } from "../../model/kube-facts.ts";
+import { UNNAMED_NAMESPACE } from "../../model/listing.ts";
 import { programmedServices } from "../../model/programmed.ts";
 import type { ServiceEndpoints, Snapshot } from "../../model/snapshot.ts";
 import { cite } from "../../model/source.ts";
@@ -83,7 +84,7 @@ function examine(snapshot: Snapshot, service: Service): Fault | undefined {
       : faultOf(snapshot, service, reason, listed);
   }
 
-  if (!snapshot.listing("pods", { namespace: service.namespace })) {
+  if (!snapshot.listing("pods", { namespace: service.namespace ?? UNNAMED_NAMESPACE })) {
     const written = reasonInManifests(snapshot, service);
     return written && faultOf(snapshot, service, written);
   }

@@ -1,10 +1,10 @@
 import { atLeast, clusterVersion } from "../../model/cluster.ts";
-import { unique } from "../../model/collections.ts";
+import { isDefined, unique } from "../../model/collections.ts";
 import type { Config } from "../../model/config-facts.ts";
 import { qualifiedName, type Service } from "../../model/kube-facts.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import { type Citation, cite } from "../../model/source.ts";
-import { type Family, familyOf } from "../../net/ip.ts";
+import { type Family, familyOf, parseIp } from "../../net/ip.ts";
 import type { Confidence, Fault, Rule, RuleContext } from "../rule.ts";
 import { withKubectl } from "../shared/commands.ts";
 import { citeIf, reported } from "../shared/evidence.ts";
@@ -63,13 +63,19 @@ function familiesOf({ families, clusterIps = [] }: Service): Family[] {
 }
 
 function proofFor(snapshot: Snapshot, service: Service): Proof | undefined {
-  const [destinations] = snapshot
-    .configs("servicelb")
-    .filter((config) => forwardsFor(config, service))
-    .flatMap(({ settings }) => settings.get("DEST_IPS") ?? []);
-  if (destinations) {
-    const citation = cite(destinations, "the node's first address only");
-    return destinations.value === ONE_ADDRESS ? { confidence: "confirmed", citation } : undefined;
+  const [destination, another] =
+    snapshot
+      .configs("servicelb")
+      .filter((config) => forwardsFor(config, service))
+      .map(({ settings }) => settings.get("DEST_IPS"))
+      .find(isDefined) ?? [];
+  if (destination) {
+    const citation = cite(destination, "the node's first address only");
+    const isLocal = service.externalTrafficPolicy?.value === "Local";
+    const isOneAddress = isLocal && !another && parseIp(destination.value) !== undefined;
+    return destination.value === ONE_ADDRESS || isOneAddress
+      ? { confidence: "confirmed", citation }
+      : undefined;
   }
   if (service.externalTrafficPolicy?.value !== "Local") return undefined;
 
