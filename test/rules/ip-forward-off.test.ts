@@ -10,6 +10,31 @@ const file = (line) => on("elm", "cat /etc/sysctl.conf", line);
 ruleTable("ip-forward-off", {
   fires: [
     {
+      name: "pods are said to have no network",
+      input: [
+        "The pods on oak have no network.",
+        "",
+        "root@elm:~# sysctl net.ipv4.ip_forward",
+        "net.ipv4.ip_forward = 1",
+        "root@oak:~# sysctl net.ipv4.ip_forward",
+        "net.ipv4.ip_forward = 0",
+        "",
+      ].join("\n"),
+      nodes: ["oak"],
+    },
+    {
+      name: "one of a series of machines differs",
+      input: [
+        "root@rack-w1:~# sysctl net.ipv4.ip_forward",
+        "net.ipv4.ip_forward = 1",
+        "root@rack-w2:~# sysctl net.ipv4.ip_forward",
+        "net.ipv4.ip_forward = 0",
+        "",
+      ].join("\n"),
+      nodes: ["rack-w2"],
+      confidence: "likely",
+    },
+    {
       name: "the only machine in a request for help",
       input: `My containers lost their network today.\n\n${OFF}`,
       confidence: "likely",
@@ -62,6 +87,16 @@ ruleTable("ip-forward-off", {
     { name: "a file will switch it off", input: NODES + ON + file("net.ipv4.ip_forward = 0") },
   ],
   quiet: [
+    {
+      name: "a machine of another kind differs",
+      input: [
+        "root@rack-w1:~# sysctl net.ipv4.ip_forward",
+        "net.ipv4.ip_forward = 1",
+        "root@bastion1:~# sysctl net.ipv4.ip_forward",
+        "net.ipv4.ip_forward = 0",
+        "",
+      ].join("\n"),
+    },
     {
       name: "a machine that is no node",
       input: ACROSS_NODES + NODES + sysctl("gateway", "net.ipv4.ip_forward", 0),

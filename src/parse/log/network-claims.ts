@@ -75,6 +75,8 @@ export const networkClaims: readonly KnownClaim[] = [
       PODS,
       anyOf(
         "unreachable",
+        "(?:are|is|were|was) cut off",
+        "(?:ha(?:ve|s|d)|get|with) no (?:network(?! ?polic)|connectivity)",
         `(?:can ?not|can't|unable to) (?:reach|ping|connect|talk|call|be reached)`,
         "los(?:es?|t) (?:\\w{1,5} ){0,2}(?:network|connectivity)",
         `(?:traffic|packets)${THEN}(?:dropped|lost)`,

@@ -70,13 +70,26 @@ export const ipForwardOff: Rule = {
   },
 };
 
+/** `lyon-w2` and `lyon-w3`, or `pi-a` and `pi-b`, are machines of one kind. */
+function seriesOf({ name }: Host): string {
+  return name.replace(/(?:\d{1,4}|-[a-z])$/, "");
+}
+
+function hasForwardingSibling(snapshot: Snapshot, host: Host): boolean {
+  if (!host.named || host.sysctl(IPV4)?.value !== "0") return false;
+  return snapshot.hosts.some(
+    (other) => other.sysctl(IPV4)?.value === "1" && seriesOf(other) === seriesOf(host),
+  );
+}
+
 function switchedOffOn(snapshot: Snapshot, host: Host, arrivals: readonly string[]): SwitchedOff[] {
   const showsNoPods =
     host.facts("address").length > 0 && snapshot.hosts.some(({ isNode }) => isNode);
   const isSuspected =
     !showsNoPods &&
     mayBeNode(snapshot, host) &&
-    reported(snapshot, "no-outbound", "cross-node-fails", "pod-traffic-lost").length > 0;
+    (reported(snapshot, "no-outbound", "cross-node-fails", "pod-traffic-lost").length > 0 ||
+      hasForwardingSibling(snapshot, host));
   if (!host.isNode && !isSuspected && !isSubjectOfPaste(snapshot, host)) return [];
 
   const podDevices = [...devicesOf(host).keys()].filter(
