@@ -21,6 +21,26 @@ const portmap = (target: string) =>
 ruleTable("conntrack-stale-udp", {
   fires: [
     {
+      name: "listed from kube-proxy's pod",
+      input: [
+        "$ kubectl get svc,ep game",
+        "NAME           TYPE        CLUSTER-IP   EXTERNAL-IP   PORT(S)    AGE",
+        "service/game   ClusterIP   10.96.7.7    <none>        7777/UDP   3d",
+        "",
+        "NAME             ENDPOINTS          AGE",
+        "endpoints/game   10.244.1.44:7777   3d",
+        "$ kubectl -n kube-system exec kube-proxy-8xk2d -- conntrack -L -p udp",
+        "udp 17 29 src=10.244.2.9 dst=10.96.7.7 sport=40100 dport=7777 [UNREPLIED] src=10.244.1.39 dst=10.244.2.9 sport=7777 dport=40100 mark=0 use=1",
+        "",
+      ].join("\n"),
+      mentions: ["10.244.1.39"],
+    },
+    {
+      name: "a flow once answered by a DNS pod that is gone",
+      input: `DNS lookups fail since the rollout.\n\n${kubectl("-n kube-system get svc kube-dns", "NAME       TYPE        CLUSTER-IP   EXTERNAL-IP   PORT(S)   AGE", "kube-dns   ClusterIP   10.96.0.10   <none>        53/UDP    9d")}${kubectl("-n kube-system get pods -l k8s-app=kube-dns -o wide", "NAME                       READY   STATUS    RESTARTS   AGE   IP          NODE", "coredns-6d4b75cb6d-x7k2p   1/1     Running   0          9m    10.50.0.8   oak")}${on("elm", "conntrack -L", "udp 17 178 src=10.50.1.5 dst=10.96.0.10 sport=41833 dport=53 src=10.50.0.3 dst=10.50.1.5 sport=53 dport=41833 [ASSURED] mark=0 use=1")}`,
+      confidence: "likely",
+    },
+    {
       name: "a flow to a former endpoint",
       input: service + endpoints + flow("10.70.9.31", "10.60.2.57"),
       nodes: ["rack-1"],
@@ -62,11 +82,6 @@ ruleTable("conntrack-stale-udp", {
     },
   ],
   leads: [
-    {
-      name: "a flow once answered by a DNS pod that is gone",
-      input: `DNS lookups fail since the rollout.\n\n${kubectl("-n kube-system get svc kube-dns", "NAME       TYPE        CLUSTER-IP   EXTERNAL-IP   PORT(S)   AGE", "kube-dns   ClusterIP   10.96.0.10   <none>        53/UDP    9d")}${kubectl("-n kube-system get pods -l k8s-app=kube-dns -o wide", "NAME                       READY   STATUS    RESTARTS   AGE   IP          NODE", "coredns-6d4b75cb6d-x7k2p   1/1     Running   0          9m    10.50.0.8   oak")}${on("elm", "conntrack -L", "udp 17 178 src=10.50.1.5 dst=10.96.0.10 sport=41833 dport=53 src=10.50.0.3 dst=10.50.1.5 sport=53 dport=41833 [ASSURED] mark=0 use=1")}`,
-    },
-
     {
       name: "prose and a flow",
       input: `Our statsd metrics stop after the receiver is restarted.\n\n${flow("10.70.9.31", "10.60.2.57")}`,

@@ -1,7 +1,7 @@
 import { groupBy, isDefined, unique, uniqueBy } from "../../model/collections.ts";
 import type { ConntrackEntry } from "../../model/host-facts.ts";
 import { qualifiedName } from "../../model/kube-facts.ts";
-import { capturedApart, cite } from "../../model/source.ts";
+import { capturedApart, cite, type Source } from "../../model/source.ts";
 import { familyOf, formatIp } from "../../net/ip.ts";
 import { formatIpPort } from "../../net/port.ts";
 import type { Fault, Fix, Rule, RuleContext } from "../rule.ts";
@@ -27,7 +27,7 @@ export const conntrackStaleUdp: Rule = {
     established:
       "A UDP entry for a Service or host port expects its reply from an address that is not among the current endpoints, the node's own rules or the pods. Or it was never translated, although the Service now has endpoints.",
     wrongWhen:
-      "`[UNREPLIED]` alone is normal for one-way traffic such as statsd and syslog. An answered DNS entry merely waits to expire. When the node's rules still lead to the old address, they are the fault and the flow is not.",
+      "`[UNREPLIED]` alone is normal for one-way traffic such as statsd and syslog. An answered DNS entry merely waits to expire, unless lookups are said to fail. When the node's rules still lead to the old address, they are the fault and the flow is not.",
     fix: "Delete the entries with `conntrack -D`, and upgrade kube-proxy or the CNI plugins. Restarting the receiving pod does not help.",
   },
   anchor: "the Service, else the port",
@@ -37,18 +37,27 @@ export const conntrackStaleUdp: Rule = {
     const { snapshot, report } = context;
     const entries = snapshot
       .facts("conntrack-entry")
-      .filter(({ protocol, source }) => protocol === "udp" && !source.inPod);
+      .filter(({ protocol, source }) => protocol === "udp" && showsNodesTable(source));
     const flows = entries.map((entry) => staleFlow(snapshot, entry)).filter(isDefined);
-    const harmful = flows.filter(({ entry }) => entry.unreplied || entry.original.to.port !== 53);
+    const dnsFails = snapshot.claims("dns-fails").length > 0;
+    const harmful = flows.filter(({ entry }) => dnsFails || !isAnsweredQuery(entry));
 
     const certain = harmful.filter(({ entry, at }) => !capturedApart(entry, at));
     for (const [anchor, [first, ...others]] of groupBy(certain, anchorOf)) {
       if (first) report(faultOf(anchor, first, others));
     }
-    const answered = snapshot.claims("dns-fails").length > 0 ? flows[0] : undefined;
-    suspectStaleFlows(context, entries, harmful[0] ?? answered);
+    suspectStaleFlows(context, entries, harmful[0]);
   },
 };
+
+/** kube-proxy's image has conntrack, which many nodes lack, and its pod is on the node's network. */
+function showsNodesTable({ inPod, pod }: Source): boolean {
+  return !inPod || /^kube-(?:proxy|router)-/.test(pod ?? "");
+}
+
+function isAnsweredQuery({ unreplied, original }: ConntrackEntry): boolean {
+  return !unreplied && original.to.port === 53;
+}
 
 function anchorOf({ service, entry }: StaleFlow): string {
   return service ? serviceSubject(service) : `${entry.original.to.port}/UDP`;
@@ -69,7 +78,7 @@ function faultOf(anchor: string, first: StaleFlow, others: readonly StaleFlow[])
     anchor,
     variant: untranslated ? "untranslated" : service ? "service" : "host-port",
     severity: "error",
-    confidence: inferred || untranslated ? "likely" : "confirmed",
+    confidence: inferred || untranslated || isAnsweredQuery(entry) ? "likely" : "confirmed",
     title: untranslated
       ? `UDP flows to ${what} bypass its pods`
       : `UDP flows to ${what} still go to ${listOf(gone, 2)}, which no longer serves it`,
