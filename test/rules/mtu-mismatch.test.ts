@@ -8,6 +8,54 @@ const POD = "cali0123456789a@if3";
 ruleTable("mtu-mismatch", {
   fires: [
     {
+      name: "shown by cat in sysfs",
+      input: [
+        "root@elm:~# cat /sys/class/net/eth0/mtu",
+        "1400",
+        "root@elm:~# cat /sys/class/net/flannel.1/mtu",
+        "1450",
+        "",
+      ].join("\n"),
+      mentions: ["1350"],
+    },
+    {
+      name: "shown by grep in sysfs",
+      input: [
+        "root@elm:~# grep . /sys/class/net/*/mtu",
+        "/sys/class/net/eth0/mtu:1400",
+        "/sys/class/net/flannel.1/mtu:1450",
+        "",
+      ].join("\n"),
+      mentions: ["1350"],
+    },
+    {
+      name: "shown by netstat",
+      input: [
+        "root@elm:~# netstat -i",
+        "Kernel Interface table",
+        "Iface      MTU RX-OK RX-ERR RX-DRP RX-OVR TX-OK TX-ERR TX-DRP TX-OVR Flg",
+        "eth0      1400  9120      0      0 0       8811      0      0      0 BMRU",
+        "flannel.1 1450   401      0      0 0        398      0     12      0 BMRU",
+        "",
+      ].join("\n"),
+      mentions: ["1350"],
+    },
+    {
+      name: "the peers are behind the smaller of two cards",
+      input: [
+        "root@elm:~# ip link | grep mtu",
+        "2: eth0: <BROADCAST,UP,LOWER_UP> mtu 1500 state UP",
+        "3: eth1: <BROADCAST,UP,LOWER_UP> mtu 1450 state UP",
+        "6: tunl0@NONE: <NOARP,UP,LOWER_UP> mtu 1480 state UNKNOWN",
+        "root@elm:~# ip route | grep via",
+        "default via 192.0.2.1 dev eth0",
+        "10.10.0.0/16 via 10.10.0.1 dev eth1",
+        "192.168.44.64/26 via 10.10.0.3 dev tunl0 proto bird onlink",
+        "",
+      ].join("\n"),
+      mentions: ["eth1", "1430"],
+    },
+    {
       name: "no room for VXLAN",
       input: flannel("elm", 1400, 1450),
       nodes: ["elm"],

@@ -18,6 +18,7 @@ import { ipRoute } from "./ip-route.ts";
 import { ipRouteGet } from "./ip-route-get.ts";
 import { ipRule } from "./ip-rule.ts";
 import { ipvsadm } from "./ipvsadm.ts";
+import { linkSizes } from "./link-sizes.ts";
 import { lsmod } from "./lsmod.ts";
 import { lsof } from "./lsof.ts";
 import { netstat } from "./netstat.ts";
@@ -32,6 +33,7 @@ export const hostFormats: readonly Format[] = [
   brctl,
   ipAddr,
   ifconfig,
+  linkSizes,
   ipNeigh,
   arp,
   ipRouteGet,

@@ -7,6 +7,7 @@ import type { Link } from "../../model/host-facts.ts";
 import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
 import type { Located } from "../../model/source.ts";
 import { parseIp } from "../../net/ip.ts";
+import { contains } from "../../net/prefix.ts";
 import { isPodAddress, podBridge, settingsOf } from "./pod-network.ts";
 import { mayBeNode, originOf } from "./signs.ts";
 import { expectedOverlays, type Overlay } from "./tunnels.ts";
@@ -45,6 +46,19 @@ function largest(sizes: readonly (Size | undefined)[]): Size | undefined {
   return sizes.filter(isDefined).sort((a, b) => b.mtu - a.mtu)[0];
 }
 
+/** Calico's routes into a tunnel name the peer node, and another route tells which card leads there. */
+function cardTowardsPeer(host: Host, overlay: Overlay): string | undefined {
+  const routes = host.facts("route");
+  const hops = routes.flatMap(({ nextHops }) => nextHops);
+  const peer = hops.find(({ device, via }) => device === overlay.device && via !== undefined)?.via;
+  if (peer === undefined) return undefined;
+
+  const [closest] = routes
+    .filter(({ to }) => to.length > 0 && contains(to, peer))
+    .sort((a, b) => b.to.length - a.to.length);
+  return closest?.nextHops[0]?.device;
+}
+
 /** The card under the pod network. Where that is unknown, the largest, so that none is accused. */
 function underlayOf(snapshot: Snapshot, host: Host, overlay?: Overlay): Size | undefined {
   const tunnel = overlay && host.link(overlay.device)?.tunnel;
@@ -75,6 +89,7 @@ function underlayOf(snapshot: Snapshot, host: Host, overlay?: Overlay): Size | u
     ].map(({ value }) => value),
     ...(overlay ? [] : gateways.map(({ nextHops }) => nextHops[0]?.device)),
     ...holders,
+    overlay && cardTowardsPeer(host, overlay),
   ];
   const known = named.map((name) => cards.find((card) => card.name === name)).find(isDefined);
   const allAreShown = host.listing("links") !== undefined || cards.length === 1;
