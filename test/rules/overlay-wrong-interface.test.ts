@@ -35,6 +35,20 @@ const LOG = kubectl(
 ruleTable("overlay-wrong-interface", {
   fires: [
     {
+      name: "a peer in calicoctl's table is a Docker bridge",
+      input: [
+        "root@elm:~# calicoctl node status",
+        "| PEER ADDRESS |     PEER TYPE     | STATE |  SINCE   |    INFO     |",
+        "| 10.30.1.12   | node-to-node mesh | up    | 07:41:02 | Established |",
+        "| 172.19.0.1   | node-to-node mesh | start | 07:41:00 | Connect     |",
+        "root@oak:~# ip -br -4 a",
+        "ens192           UP             10.30.1.13/24",
+        "br-51c0e7d2a9f4  UP             172.19.0.1/16",
+        "",
+      ].join("\n"),
+      mentions: ["172.19.0.1"],
+    },
+    {
       name: "a peer routes to a Docker bridge",
       input:
         on("oak", "ip route", "10.50.7.0/26 via 172.19.0.1 dev tunl0 proto bird onlink") +

@@ -66,6 +66,9 @@ export const networkMessages: readonly KnownMessage[] = [
     id: "calico-address-in-use",
     wordings: ["Calico node '{name}' is already using the IPv… address {ip}"],
   },
-  { id: "calico-bgp-not-established", wordings: ["BGP not established with {ip}"] },
+  {
+    id: "calico-bgp-not-established",
+    wordings: ["BGP not established with {ip}", "| {ip} … node-to-node mesh | start"],
+  },
   { id: "duplicate-address-detected", wordings: ["duplicate address {ip}"] },
 ];
