@@ -17,6 +17,19 @@ const timeout = ran(
 ruleTable("apiserver-advertise-wrong", {
   fires: [
     {
+      name: "the endpoint is asked for by jsonpath",
+      input: [
+        "vagrant@elm:~$ kubectl get endpoints kubernetes -o jsonpath='{.subsets[*].addresses[*].ip}'",
+        "10.0.2.15",
+        "vagrant@elm:~$ ip -br -4 addr",
+        "enp0s3           UP             10.0.2.15/24",
+        "vagrant@oak:~$ ip -br -4 addr",
+        "enp0s3           UP             10.0.2.15/24",
+        "",
+      ].join("\n"),
+      mentions: ["10.0.2.15"],
+    },
+    {
       name: "the NAT address of every machine",
       input:
         endpoint("10.0.2.15") +

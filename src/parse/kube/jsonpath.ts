@@ -13,6 +13,7 @@ import { columnFor } from "./table.ts";
 import { Row, readRow } from "./table-rows.ts";
 
 const CONTAINER_FIELDS = new Set(["image", "args", "command", "env"]);
+const PATH_THROUGH_LISTS = /^(?:\.\w+(?:\[[*\d]?\])?){1,10}$/;
 const PLAIN_PATH = /^(?:\.\w+)+$/;
 
 /** `-o jsonpath` with plain paths: fields of one named object, a container's, or a ConfigMap's file. */
@@ -43,6 +44,7 @@ function fieldsParser(context: ParseContext, reader: Reader): LineParser {
         words.length === paths.length ? words.map((word) => fieldOf(word, number, context)) : [];
       const isRead =
         readAsRow(paths, words, number, reader) ||
+        readListed(paths, words, number, reader) ||
         readFields(paths, fields, reader) ||
         readPodCidrs(paths, words, number, reader);
       if (!isRead) {
@@ -91,6 +93,37 @@ function readPodCidrs(
 ): boolean {
   if (paths.length !== 1 || columnFor(paths[0] ?? "") !== "PODCIDR") return false;
   return words.map((word) => readNamelessPodCidr(scalar("", line, word), reader)).includes(true);
+}
+
+/** `{.subsets[*].addresses[*].ip}` prints a word for each item of its innermost list. */
+function readListed(
+  paths: readonly string[],
+  words: readonly string[],
+  line: number,
+  reader: Reader,
+): boolean {
+  const [path = ""] = paths;
+  const kind = onlyKind(reader.query);
+  const isOfOneObject = paths.length === 1 && onlyName(reader.query) !== undefined;
+  if (
+    !isOfOneObject ||
+    !path.includes("[") ||
+    !PATH_THROUGH_LISTS.test(path) ||
+    (kind !== "Endpoints" && kind !== "Service")
+  )
+    return false;
+
+  let trees = words.map((word) => scalar("", line, word));
+  for (const step of path.split(".").slice(1).reverse()) {
+    const [key = "", index] = step.split("[");
+    const fields = index ? [collection("", line, "list", trees)] : trees;
+    for (const field of fields) field.key = key;
+    trees = fields.map((field) => collection("", line, "map", [field]));
+  }
+
+  const [object] = trees;
+  object?.cutEverywhere();
+  return object !== undefined && readObject(kind, object, reader) !== undefined;
 }
 
 function fieldOf(word: string, line: number, context: ParseContext): Tree {
