@@ -8,6 +8,43 @@ const rule = (name: string, chain: string) =>
 ruleTable("service-address-conflict", {
   fires: [
     {
+      name: "within the second kubectl context",
+      input: [
+        "$ kubectl --context staging get svc web",
+        "NAME   TYPE           CLUSTER-IP   EXTERNAL-IP   PORT(S)        AGE",
+        "web    LoadBalancer   10.96.1.9    10.0.0.200    80:30011/TCP   9d",
+        "$ kubectl --context=prod get svc",
+        "NAME   TYPE           CLUSTER-IP   EXTERNAL-IP   PORT(S)        AGE",
+        "shop   LoadBalancer   10.96.4.2    10.0.0.200    80:31822/TCP   99d",
+        "cart   LoadBalancer   10.96.4.3    10.0.0.200    80:31823/TCP   99d",
+        "",
+      ].join("\n"),
+      mentions: ["cart"],
+    },
+    {
+      name: "in one kubectl context",
+      input: [
+        "$ kubectl --context staging get svc web",
+        "NAME   TYPE           CLUSTER-IP   EXTERNAL-IP   PORT(S)        AGE",
+        "web    LoadBalancer   10.96.1.9    10.0.0.200    80:30011/TCP   9d",
+        "$ kubectl --context=staging get svc shop",
+        "NAME   TYPE           CLUSTER-IP   EXTERNAL-IP   PORT(S)        AGE",
+        "shop   LoadBalancer   10.96.4.2    10.0.0.200    80:31822/TCP   99d",
+        "",
+      ].join("\n"),
+    },
+    {
+      name: "in custom columns",
+      input: [
+        "$ kubectl get svc -o custom-columns=NAME:.metadata.name,IP:.status.loadBalancer.ingress[0].ip,PORTS:.spec.ports[*].port,PROTO:.spec.ports[*].protocol",
+        "NAME     IP              PORTS    PROTO",
+        "server   192.168.7.220   80,443   TCP,TCP",
+        "nginx    192.168.7.220   443      TCP",
+        "",
+      ].join("\n"),
+      mentions: ["192.168.7.220:443"],
+    },
+    {
       name: "an external IP and a balancer's",
       input: getServices(first, "mail spare ClusterIP 10.70.1.5 172.30.9.20 25/TCP"),
       mentions: ["172.30.9.20:25", "mail/relay", "mail/spare"],
@@ -47,6 +84,18 @@ ruleTable("service-address-conflict", {
     },
   ],
   quiet: [
+    {
+      name: "in two kubectl contexts",
+      input: [
+        "$ kubectl --context staging get svc web",
+        "NAME   TYPE           CLUSTER-IP   EXTERNAL-IP   PORT(S)        AGE",
+        "web    LoadBalancer   10.96.1.9    10.0.0.200    80:30011/TCP   9d",
+        "$ kubectl --context=prod get svc shop",
+        "NAME   TYPE           CLUSTER-IP   EXTERNAL-IP   PORT(S)        AGE",
+        "shop   LoadBalancer   10.96.4.2    10.0.0.200    80:31822/TCP   99d",
+        "",
+      ].join("\n"),
+    },
     {
       name: "another port",
       input: getServices(first, "mail imap LoadBalancer 10.70.1.5 172.30.9.20 993:30993/TCP"),

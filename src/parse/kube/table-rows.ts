@@ -155,7 +155,9 @@ function serviceOf(row: Row, common: Common, reader: Reader): Service {
     ...common,
     type,
     clusterIps: known(row.items("CLUSTER-IP"), parseIp, reader),
-    ports: row.items("PORT(S)")?.flatMap((item) => servicePortOf(item, reader)),
+    ports: (row.items("PORT(S)") ?? portsInColumns(row))?.flatMap((item) =>
+      servicePortOf(item, reader),
+    ),
     externalIps: isBalancer ? undefined : external,
     ingress: isBalancer ? external : undefined,
     loadBalancerClass: reader.text(row.items("LB-CLASS")?.[0]),
@@ -164,6 +166,15 @@ function serviceOf(row: Row, common: Common, reader: Reader): Service {
     externalTrafficPolicy: reader.parsed(row.cell("EXTERNAL-POLICY"), parsePolicy),
     internalTrafficPolicy: reader.parsed(row.cell("INTERNAL-POLICY"), parsePolicy),
   };
+}
+
+/** Custom columns show the numbers and the protocols apart. */
+function portsInColumns(row: Row): Placed[] | undefined {
+  const protocols = row.items("PROTOCOLS");
+  if (!protocols) return undefined;
+  return row
+    .items("PORT-NUMBERS")
+    ?.map(({ text, line }, at) => ({ text: `${text}/${protocols[at]?.text}`, line }));
 }
 
 /** Reads `80/TCP` and `80:30080/TCP`. */

@@ -26,6 +26,8 @@ const CUSTOM_FIELDS: readonly [RegExp, string][] = [
   [/\.phase$/, "STATUS"],
   [/\.clusterIPs?\b/, "CLUSTER-IP"],
   [/spec\.type$/, "TYPE"],
+  [/ports\[\S?\]\.port$/, "PORT-NUMBERS"],
+  [/ports\[\S?\]\.protocol$/, "PROTOCOLS"],
   [/loadBalancerClass$/, "LB-CLASS"],
   [/externalTrafficPolicy$/, "EXTERNAL-POLICY"],
   [/internalTrafficPolicy$/, "INTERNAL-POLICY"],

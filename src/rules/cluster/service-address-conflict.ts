@@ -67,11 +67,17 @@ function namesIn(claims: readonly Claim[]): string[] {
   return claims.map(({ service }) => qualifiedName(service)).sort();
 }
 
+/** The `--context` that kubectl was given. Separate clusters may use one address. */
+function contextOf({ source: { command = [] } }: Located): string {
+  const at = command.findIndex((word) => word.startsWith("--context"));
+  return at < 0 ? "" : (command[at]?.split("=")[1] ?? command[at + 1] ?? "");
+}
+
 function findContests(snapshot: Snapshot): Contest[] {
   const byFrontend = new Map<string, Claim[]>();
   const add = (claim: Claim): void => {
     const { protocol, ip, port } = claim.frontend;
-    append(byFrontend, `${protocol} ${ip} ${port}`, claim);
+    append(byFrontend, `${protocol} ${ip} ${port} ${contextOf(claim.at)}`, claim);
   };
   for (const service of snapshot.facts("service").filter(isProxied)) claimsOf(service).forEach(add);
 
