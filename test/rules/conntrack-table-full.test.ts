@@ -13,6 +13,46 @@ const dropped = "[ 9120.551002] nf_conntrack: nf_conntrack: table full, dropping
 ruleTable("conntrack-table-full", {
   fires: [
     {
+      name: "both files by one cat in their folder",
+      input: [
+        "root@elm:/proc/sys/net/netfilter# cat nf_conntrack_count nf_conntrack_max",
+        "65536",
+        "65536",
+        "",
+      ].join("\n"),
+    },
+    {
+      name: "a dump is counted",
+      input: [
+        "root@elm:~# conntrack -L | wc -l",
+        "conntrack v1.4.6 (conntrack-tools): 65530 flow entries have been shown.",
+        "65530",
+        "root@elm:~# cat /proc/sys/net/nf_conntrack_max",
+        "65536",
+        "",
+      ].join("\n"),
+    },
+    {
+      name: "the lines of the table are counted",
+      input: [
+        "root@elm:~# wc -l /proc/net/nf_conntrack",
+        "65536 /proc/net/nf_conntrack",
+        "root@elm:~# cat /proc/sys/net/nf_conntrack_max",
+        "65536",
+        "",
+      ].join("\n"),
+    },
+    {
+      name: "read from inside the folder",
+      input: [
+        "root@elm:/proc/sys/net/netfilter# cat nf_conntrack_count",
+        "262144",
+        "root@elm:/proc/sys/net/netfilter# cat nf_conntrack_max",
+        "262144",
+        "",
+      ].join("\n"),
+    },
+    {
       name: "the kernel's log alone",
       input: ran("dmesg | tail -2", `${dropped}\n${dropped}`, "edge-2"),
       nodes: ["edge-2"],

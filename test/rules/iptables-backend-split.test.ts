@@ -19,6 +19,17 @@ const WARNED = `${dump("iptables", "ACCEPT", "KUBE-FORWARD")}# Warning: iptables
 ruleTable("iptables-backend-split", {
   fires: [
     {
+      name: "each program's rules are counted",
+      input: [
+        "root@elm:~# iptables-legacy-save | grep -c cali-",
+        "412",
+        "root@elm:~# iptables-nft-save | grep -c KUBE-",
+        "187",
+        "",
+      ].join("\n"),
+      mentions: ["Calico"],
+    },
+    {
       name: "Docker drops in the other backend",
       input: PROXY + dump("iptables-legacy", "DROP", "DOCKER-USER"),
       nodes: ["elm"],
@@ -45,6 +56,16 @@ ruleTable("iptables-backend-split", {
     },
   ],
   quiet: [
+    {
+      name: "only the kubelet's few are counted in the other",
+      input: [
+        "root@elm:~# iptables-legacy-save | grep -c KUBE-",
+        "9",
+        "root@elm:~# iptables-nft-save | grep -c KUBE-",
+        "187",
+        "",
+      ].join("\n"),
+    },
     { name: "the warning alone", input: WARNED },
     { name: "empty legacy tables", input: PROXY + dump("iptables-legacy", "ACCEPT") },
     {

@@ -14,6 +14,7 @@ interface Reading {
 }
 
 const KUBECTL_HEADER = /^(?:NAME(?:SPACE)? |No resources found)/;
+const ONE_VALUE_FILE = /^(?:\/proc\/sys\/|\/sys\/class\/net\/|nf_conntrack_)/;
 const LONGEST_DATE = 45;
 
 /** Shares out the lines below one command line, or below none, among the formats that read them. */
@@ -177,7 +178,7 @@ export class Output {
   }
 
   #nextCommand(line: Line, { source, firstLine }: Reading, fits: boolean): Choice | undefined {
-    const wasOneValue = source.source.file?.startsWith("/proc/sys/");
+    const wasOneValue = ONE_VALUE_FILE.test(source.source.file ?? "");
     const mayGoOn = fits && !wasOneValue;
     const choice =
       this.#awaited.startedBy(line) ?? (mayGoOn ? undefined : this.#awaited.continuedBy(line));
@@ -200,7 +201,7 @@ export class Output {
     }
     this.#hasUnread = true;
     const own = invocation ? this.#stage.scene.seatOf(invocation, seat) : seat;
-    this.#stage.prose(text, number, own, invocation?.words);
+    this.#stage.prose(text, number, own, invocation);
     return true;
   }
 

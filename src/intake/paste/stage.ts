@@ -2,6 +2,7 @@ import type { Format } from "../../parse/format.ts";
 import { proseFormat } from "../../parse/log/index.ts";
 import type { OpenSource, Origin, Recorder } from "../recorder.ts";
 import type { Scene, Seat } from "./scene.ts";
+import type { Invocation } from "./shell.ts";
 
 /** Where the pieces of one paste go: to a format's parser, or else to the reader of prose. */
 export class Stage {
@@ -21,11 +22,16 @@ export class Stage {
     return open;
   }
 
-  prose(text: string, number: number, seat: Seat, command?: readonly string[]): void {
+  prose(text: string, number: number, seat: Seat, invocation?: Invocation): void {
+    const { words: command, filters } = invocation ?? {};
     const source = this.#prose?.source;
     if (source?.machine !== seat.machine || source.command !== command) {
       this.scene.markAsPaste();
-      this.#prose = this.open(proseFormat, { ...this.scene.origin(seat, number), command });
+      this.#prose = this.open(proseFormat, {
+        ...this.scene.origin(seat, number),
+        command,
+        filters,
+      });
     }
     this.#prose?.line(text, number);
   }

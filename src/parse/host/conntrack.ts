@@ -16,7 +16,13 @@ const ENTRY =
   /^\s*(?:\[\w+\]\s+)?(?:ipv[46]\s+\d+\s+)?([a-z][a-z0-9]*)\s+\d+\s+(?:\d+\s+)?(?:([A-Z_2]+)\s+)?src=/;
 const TUPLE = / src=(\S+) dst=(\S+) sport=(\d+) dport=(\d+)/g;
 const STATISTICS = /^\s*cpu=\d+\s/;
-const COUNT = /^\s*\d{1,10}\s*$/;
+const COUNT = /^\s*(\d{1,10})(?: \/proc\/net\/nf_conntrack)?\s*$/;
+/** Command lines that count every entry, and nothing else. */
+const COUNTS_LINES = new Set([
+  "conntrack -L | wc -l",
+  "cat /proc/net/nf_conntrack | wc -l",
+  "wc -l /proc/net/nf_conntrack",
+]);
 const REMARK = /^(?:conntrack v\d|\*\*\* Output of )/;
 const KEPT_FOR_EACH_PATH = 2;
 const KEPT_FLOWS = { udp: 1000, tcp: 200, sctp: 200 };
@@ -51,12 +57,15 @@ class ConntrackReader implements RecordReader {
     if (!this.#isCount(text)) return REMARK.test(text);
 
     const key = "net.netfilter.nf_conntrack_count";
-    this.#context.emit({ kind: "sysctl", ...at, key, value: text.trim() });
+    this.#context.emit({ kind: "sysctl", ...at, key, value: COUNT.exec(text)?.[1] ?? null });
     return true;
   }
 
   #isCount(text: string): boolean {
-    return COUNT.test(text) && hasOption(this.#context.source.command ?? [], "C", "--count");
+    const { command = [], filters = [] } = this.#context.source;
+    if (!COUNT.test(text)) return false;
+    const pipeline = [command, ...filters].map((words) => words.join(" ")).join(" | ");
+    return hasOption(command, "C", "--count") || COUNTS_LINES.has(pipeline);
   }
 
   #readEntry(text: string, name: string, state: string | undefined, at: Located): boolean {
@@ -117,7 +126,8 @@ class ConntrackReader implements RecordReader {
 export const conntrack: Format = {
   id: "conntrack",
   printedBy: (command) =>
-    command[0] === "conntrack" && hasOption(command, "LCS", "--dump", "--count", "--stats"),
+    (command[0] === "conntrack" && hasOption(command, "LCS", "--dump", "--count", "--stats")) ||
+    COUNTS_LINES.has(command.join(" ")),
   storedAt: (path) => /(?:^|\/)proc\/net\/nf_conntrack$/.test(path),
   starts: (line) => ENTRY.test(line) || (STATISTICS.test(line) && line.includes("insert_failed=")),
   continues: (line) => [ENTRY, STATISTICS, REMARK, COUNT].some((shape) => shape.test(line)),

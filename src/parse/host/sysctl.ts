@@ -35,6 +35,11 @@ function expandBraces(word: string): string[] {
   return choices?.split(",").map((choice) => before + choice + after) ?? [word];
 }
 
+/** After `cd /proc/sys/net/netfilter`, a command names only the file. */
+function withFolder(word: string): string {
+  return /^nf_conntrack_(?:count|max)$/.test(word) ? `/proc/sys/net/netfilter/${word}` : word;
+}
+
 /** The keys whose bare values the command prints, in order. */
 function keysAsked({ command: typed = [], file, path }: Source): string[] {
   const command = typed.flatMap(expandBraces);
@@ -44,7 +49,7 @@ function keysAsked({ command: typed = [], file, path }: Source): string[] {
       .filter((word) => /^\w+[./]/.test(word))
       .map(dottedKey);
   const files = command.length > 1 ? command : [file ?? path];
-  return files.flatMap((word) => PROC_FILE.exec(word)?.[1] ?? []).map(dottedKey);
+  return files.flatMap((word) => PROC_FILE.exec(withFolder(word))?.[1] ?? []).map(dottedKey);
 }
 
 class SysctlReader implements RecordReader {
@@ -149,7 +154,8 @@ export const sysctl: Format = {
   id: "sysctl",
   printedBy(command) {
     const reads = ["cat", "grep", "egrep", "more", "less"].includes(command[0] ?? "");
-    const isSetting = (word: string): boolean => PROC_FILE.test(word) || CONFIG_FILE.test(word);
+    const isSetting = (word: string): boolean =>
+      PROC_FILE.test(withFolder(word)) || CONFIG_FILE.test(word);
     const listsBridgeKeys = command[0] === "ls" && command.some((word) => BRIDGE_FOLDER.test(word));
     return command[0] === "sysctl" || listsBridgeKeys || (reads && command.some(isSetting));
   },

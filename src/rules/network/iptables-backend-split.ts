@@ -1,4 +1,5 @@
 import type { FirewallBackend, FirewallTable } from "../../model/firewall.ts";
+import type { Message } from "../../model/message-facts.ts";
 import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
 import { type Citation, cite, type Located } from "../../model/source.ts";
 import type { Fault, FixStep, Rule, RuleContext } from "../rule.ts";
@@ -90,8 +91,28 @@ export function isInOtherBackend({ host, table }: Refusal): boolean {
   return isApart && table.backend.startsWith("iptables-");
 }
 
+/** What people search for when they count a program's rules. */
+const COUNTED_WRITERS: readonly (readonly [string, RegExp])[] = [
+  ["kube-proxy", /^\W{0,4}kube[\w-]{0,20}$/i],
+  ["Calico", /^\W{0,4}cali-?$/i],
+];
+
+/** From `iptables-legacy-save | grep -c cali-` and its like. */
+function countedOn(snapshot: Snapshot, host: Host): Writing[] {
+  const counts = largeCounts(snapshot).filter((at) => snapshot.hostOf(at) === host);
+  return COUNTED_WRITERS.flatMap(([writer, pattern]) => {
+    return counts.flatMap((at): Writing[] => {
+      const words = at.source.filters?.flat() ?? [];
+      const isOfWriter =
+        words.some((word) => pattern.test(word)) && !words.some((word) => /^-\w{0,4}v/.test(word));
+      const backend = at.name === "nft" ? "iptables-nft" : "iptables-legacy";
+      return isOfWriter ? [{ writer, backend, at }] : [];
+    });
+  });
+}
+
 function splitOn(snapshot: Snapshot, host: Host): Split | undefined {
-  const writings = writingsOn(host);
+  const writings = [...writingsOn(host), ...countedOn(snapshot, host)];
   const [main] = writings;
   if (!main) return undefined;
 
@@ -194,10 +215,14 @@ function stepsFor({ main, other }: Split, where: string): FixStep[] {
 /** An empty table still prints its heading and its built-in chains. */
 const LINES_OF_EMPTY_TABLES = 30;
 
-function countedInBoth(snapshot: Snapshot): Located | undefined {
-  const counts = snapshot
+function largeCounts(snapshot: Snapshot): Message[] {
+  return snapshot
     .messages("iptables-rules-counted")
     .filter(({ text }) => Number(text) > LINES_OF_EMPTY_TABLES);
+}
+
+function countedInBoth(snapshot: Snapshot): Located | undefined {
+  const counts = largeCounts(snapshot);
   return counts.find(({ name }) => name !== counts[0]?.name);
 }
 
