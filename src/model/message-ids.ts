@@ -7,6 +7,10 @@ type ProxyMessageId =
   | "component-version"
   /** text: the reason, where one is given. */
   | "proxy-ipvs-unusable"
+  | "proxy-exited"
+  /** name: the value of `--config`, or of `--proxy-mode`, as the log lists it at start. */
+  | "config-file-flag"
+  | "proxy-mode-flag"
   /** name: the mode as it was configured, which may be empty. */
   | "proxy-mode-unknown"
   /** name: the Node that it looked for. */
@@ -23,6 +27,8 @@ type ProxyMessageId =
   | "ip6tables-failed"
   /** ip, port */
   | "proxy-deleted-virtual-server"
+  /** ip, port: of the virtual server that it belonged to. */
+  | "proxy-deleted-real-server"
   /** name: the kind of object. */
   | "watch-failed"
   /** name: a field that kubeadm or kube-proxy dropped from its configuration. */

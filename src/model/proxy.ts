@@ -2,6 +2,7 @@ import { boundAddresses } from "./addresses.ts";
 import { devicesOf } from "./cluster.ts";
 import { isDefined } from "./collections.ts";
 import type { Config } from "./config-facts.ts";
+import type { VirtualServer } from "./host-facts.ts";
 import { derived, type FactStore, type Host, type Snapshot } from "./snapshot.ts";
 import type { Located, Stated } from "./source.ts";
 
@@ -92,8 +93,8 @@ export function balancedService(cluster: FactStore, host: FactStore): Located | 
 }
 
 /** The `kubernetes` Service: port 443 of a range's first address, in front of apiservers. */
-function apiServiceInIpvs(host: Host): Located | undefined {
-  return host.facts("virtual-server").find(({ match }) => {
+export function apiServiceInIpvs(store: FactStore): VirtualServer | undefined {
+  return store.facts("virtual-server").find(({ match }) => {
     return "ip" in match && match.port === 443 && BigInt(match.ip) % 256n === 1n;
   });
 }

@@ -2,7 +2,7 @@
 export type Completeness = "complete" | "filtered" | "truncated";
 
 /** What someone did to the cluster between two pieces of output. */
-export type Change = "pods" | "proxy-settings" | "other";
+export type Change = "pods" | "services" | "proxy-settings" | "other";
 
 /** A run of lines in one format from one machine: a whole file, or one command's output in a paste. */
 export interface Source {

@@ -24,6 +24,11 @@ const restart = 'time="2024-03-10T08:01:30Z" level=info msg="Starting IPVS LoadB
 ruleTable("ipvs-foreign-service-removed", {
   fires: [
     {
+      name: "kube-proxy deletes its real servers",
+      input: keepalived("oak") + proxyLog("00:01 Deleting rs: 10.5.0.50:5432/TCP/10.5.0.7:5432"),
+      confidence: "confirmed",
+    },
+    {
       name: "kube-proxy deletes one server at every sync",
       input: proxyLog(
         ...["00:01", "00:31"].map(

@@ -23,6 +23,20 @@ curl -sfL https://get.k3s.io | sh -s - agent --server https://10.5.0.1:6443 --no
 ruleTable("ipvs-node-ip-captured", {
   fires: [
     {
+      name: "the kubernetes Service's real server is bound",
+      input:
+        ipvsadm("elm", { "10.96.0.1:443": ["10.5.0.1:6443"] }) +
+        addresses("elm", "eth0 10.5.0.2/24", "kube-ipvs0 10.5.0.1/32"),
+      nodes: ["elm"],
+    },
+    {
+      name: "nothing else shows that the address's owner is a node",
+      input:
+        addresses("oak", "eth0 10.5.0.1/24") +
+        addresses("elm", "eth0 10.5.0.2/24", "kube-ipvs0 10.5.0.1/32"),
+      nodes: ["elm"],
+    },
+    {
       name: "the peer is shown only after the repair",
       input: `${IPVS}${TWO_NODES}${onNodeAddress}\nReinstalled without that Service:\n\n${addresses("elm", "eth0 10.5.0.2/24", "kube-ipvs0 10.96.0.1/32")}`,
       mentions: ["elm"],

@@ -27,6 +27,14 @@ const drop = run(
 ruleTable("local-policy-no-endpoint", {
   fires: [
     {
+      name: "the pods were asked for by a label of the Service's name",
+      input:
+        patched("service/web patched") +
+        TWO_NODES +
+        unlabelledPods(["web-1 10.244.1.5 oak"], " -l app=web"),
+      nodes: ["elm"],
+    },
+    {
       name: "the policy was set by a patch",
       input:
         patched("service/web patched") +

@@ -8,6 +8,13 @@ const using = (mode) => `00:01 Using ${mode} Proxier.`;
 ruleTable("proxy-mode-fallback", {
   fires: [
     {
+      name: "it exits, and its release is not shown",
+      input: proxyLog(
+        `00:01 "Error running ProxyServer" err="can't use the IPVS proxier: error getting ipset version"`,
+      ),
+      severity: "critical",
+    },
+    {
       name: "modules are missing",
       input: proxyLog(complaint, using("iptables")),
       confidence: "confirmed",

@@ -6,6 +6,11 @@ const nat = natTable("elm", "10.244.1.5:8080");
 ruleTable("proxy-mode-leftovers", {
   fires: [
     {
+      name: "the mode was set back, and a pod's log shows it",
+      input: `I set the mode back to iptables.\n\n${proxyLog("00:01 Using iptables Proxier.")}${ipvsadm("elm", API_SERVICE)}`,
+      nodes: ["elm"],
+    },
+    {
       name: "the mode was changed, and another node's log shows the new one",
       input: `We switched to ipvs on Monday.\n\n${proxyLog('00:01 "Using ipvs Proxier"')}${natTable("oak", "10.244.1.5:8080")}`,
       nodes: ["oak"],

@@ -5,6 +5,7 @@ import {
   endpoints,
   ipvsadm,
   natTable,
+  run,
   runningMode,
   services,
   WEB,
@@ -37,6 +38,13 @@ ruleTable("proxy-service-not-programmed", {
     },
   ],
   quiet: [
+    {
+      name: "the Service was deleted in between",
+      input:
+        WEB +
+        run("desk", "kubectl -n shop delete svc web", 'service "web" deleted') +
+        ipvsadm("elm", API_SERVICE),
+    },
     {
       name: "the output is filtered",
       input: WEB + ipvsadm("elm", API_SERVICE, "ipvsadm -Ln | grep -A1 :443"),

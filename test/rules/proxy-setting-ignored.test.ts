@@ -6,6 +6,12 @@ const stray = run(
   "cat init.yaml",
   'apiVersion: kubeadm.k8s.io/v1beta3\nkind: ClusterConfiguration\nkubeProxyArgs: ["--proxy-mode=ipvs"]',
 );
+const logged = (mode) =>
+  proxyLog(
+    '00:01 FLAG: --config="/etc/proxy.conf"',
+    '00:01 FLAG: --proxy-mode="ipvs"',
+    `00:02 Using ${mode} Proxier.`,
+  );
 const started = (flags) =>
   run(
     "elm",
@@ -15,6 +21,11 @@ const started = (flags) =>
 
 ruleTable("proxy-setting-ignored", {
   fires: [
+    {
+      name: "only the log lists the flags",
+      input: logged("iptables"),
+      mentions: ["--proxy-mode=ipvs"],
+    },
     {
       name: "systemctl status shows the flags",
       input: run(
@@ -63,6 +74,7 @@ Pod Template:
     },
   ],
   quiet: [
+    { name: "the logged flag agrees with the running mode", input: logged("ipvs") },
     { name: "flags that still count", input: started("--hostname-override=elm --v=2") },
     { name: "the file agrees with the flag", input: started("--proxy-mode=ipvs") + IPVS },
     { name: "the value is also set in the right place", input: stray + IPVS },

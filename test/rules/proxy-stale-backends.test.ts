@@ -12,10 +12,35 @@ import {
 
 const current = WEB + endpoints("web", "10.244.1.5:8080,10.244.2.5:8080");
 const kernel = (...backends) => ipvsadm("elm", { "10.96.7.7:80": backends });
+const refusal = (label) =>
+  run(
+    "elm",
+    "iptables-save | grep shop/web",
+    `-A KUBE-SERVICES -d 10.96.7.7/32 -p tcp -m comment --comment "${label} has no endpoints" -m tcp --dport 80 -j REJECT`,
+  );
 const at = (date) => run("elm", "date -u", date);
 
 ruleTable("proxy-stale-backends", {
   fires: [
+    {
+      name: "the pods were asked for by a label of the Service's name",
+      input:
+        WEB + unlabelledPods(["nginx-1 10.244.1.5 oak"], " -l app=web") + kernel("10.244.1.9:8080"),
+      confidence: "likely",
+    },
+    {
+      name: "a Service is refused, and only its endpoints are shown",
+      input: endpoints("web", "10.244.1.5:8080") + refusal("shop/web"),
+      nodes: ["elm"],
+    },
+    {
+      name: "only the Service's address was asked for",
+      input:
+        run("desk", "kubectl -n shop get svc web -o jsonpath='{.spec.clusterIP}'", "10.96.7.7") +
+        endpoints("web", "10.244.1.5:8080") +
+        kernel("10.244.1.9:8080"),
+      nodes: ["elm"],
+    },
     {
       name: "two nodes share no backend, and each has several nodes' pods",
       input:
@@ -157,6 +182,10 @@ Events:         <none>`,
     },
   ],
   quiet: [
+    {
+      name: "the refused port may be one that no pod has",
+      input: endpoints("web", "10.244.1.5:8080") + refusal("shop/web:admin"),
+    },
     {
       name: "the workload was scaled between the two captures",
       input:

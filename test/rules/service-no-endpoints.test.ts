@@ -31,6 +31,14 @@ spec:
 ruleTable("service-no-endpoints", {
   fires: [
     {
+      name: "the description of its endpoints lacks the events",
+      input: run(
+        "desk",
+        "kubectl -n shop describe ep web",
+        "Name:  web\nNamespace:  shop\nSubsets:\n  Addresses:  <none>\n  NotReadyAddresses:  10.244.1.5\n  Ports:\n    Name  Port  Protocol\n    ----  ----  --------\n    http  8080  TCP",
+      ),
+    },
+    {
       name: "the selector misses the pods of the current namespace",
       input: (
         webService({ selector: { app: "web", tier: "front" } }) +

@@ -20,6 +20,12 @@ const destinations = (field) =>
 ruleTable("servicelb-single-family", {
   fires: [
     {
+      name: "only the published addresses show both families",
+      input:
+        webService({ externalTrafficPolicy: "Local" }, [{ ip: "10.5.0.1" }, { ip: "fd00::1" }]) +
+        environment("10.5.0.1"),
+    },
+    {
       name: "the pod's environment has one address",
       input: dualStack("Local") + environment("10.5.0.1"),
       confidence: "confirmed",

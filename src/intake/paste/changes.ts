@@ -4,6 +4,8 @@ import type { Invocation } from "./shell.ts";
 
 const REPLACES_PODS =
   /\b(?:scale|drain|rollout (?:restart|undo)|set image|delete pods?|delete po)\b/;
+const ADDS_OR_REMOVES_SERVICES =
+  /\b(?:expose|apply|(?:create|delete) (?:svc|services?|ns|namespace|-f|-k))\b/;
 const EDITS = /\b(?:edit|patch|apply|replace)\b/;
 const RESTARTS = /^(?:reboot|(?:systemctl|service|docker) .{0,40}restart|kube-proxy --cleanup)\b/;
 
@@ -14,6 +16,7 @@ export function changeMadeBy({ words }: Invocation): Change | undefined {
 
   const isOnProxy = command.includes("kube-proxy");
   if (REPLACES_PODS.test(command)) return isOnProxy ? "other" : "pods";
+  if (ADDS_OR_REMOVES_SERVICES.test(command) && !isOnProxy) return "services";
   if (EDITS.test(command)) return isOnProxy ? "proxy-settings" : "other";
   return undefined;
 }

@@ -123,6 +123,10 @@ class DescribeParser implements LineParser {
     const tree = kind && BUILDERS[kind]?.(fields);
     if (tree) markUnknown(kind, tree, whole, isUnbroken ? fields : []);
 
+    // People trim the events off the end, but not one subset of several.
+    const subsets = reader.source.completeness === "complete" ? tree?.get("subsets") : undefined;
+    if (subsets?.children.at(-1)?.get("ports")) subsets.cut = false;
+
     const identity = tree && readObject(kind, tree, reader);
     if (identity && kind === "Service") readServiceEndpoints(fields, identity, isUnbroken, reader);
     if (identity) return;

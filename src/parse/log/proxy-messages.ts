@@ -28,6 +28,12 @@ export const proxyMessages: readonly KnownMessage[] = [
     ],
   },
   {
+    id: "proxy-exited",
+    wordings: ["Error running ProxyServer", `"command failed" err="can't use the IPVS`],
+  },
+  { id: "config-file-flag", wordings: ['FLAG: --config="{name}'] },
+  { id: "proxy-mode-flag", wordings: ['FLAG: --proxy-mode="{name}'] },
+  {
     id: "proxy-mode-unknown",
     wordings: [
       'Flag proxy-mode="{name}" unknown',
@@ -106,6 +112,10 @@ export const proxyMessages: readonly KnownMessage[] = [
   {
     id: "proxy-deleted-virtual-server",
     wordings: ["Delete service…{address}/"],
+  },
+  {
+    id: "proxy-deleted-real-server",
+    wordings: ["Deleting rs: {address}/", 'Deleting real server" realServer="{address}/'],
   },
   { id: "control-plane-address", wordings: ["server: https://{ip}:{port}"] },
   {

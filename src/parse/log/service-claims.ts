@@ -60,6 +60,7 @@ export const serviceClaims: readonly KnownClaim[] = [
     all: [
       anyOf(
         String.raw`(?:switch|chang|migrat|mov)\w{1,3}${THEN}(?:to|from) (?:ipvs|iptables|nftables)`,
+        "(?:went back|(?:mode|it|set|rolled) back|reverted) to (?:ipvs|iptables|nftables)",
       ),
     ],
   },

@@ -66,7 +66,8 @@ function* outsideFrontends(
   for (const { source, line, mechanism, frontend, reason, service } of programmed.refusals()) {
     if (!frontend || reason !== "no-endpoints" || !isLive(mechanism)) continue;
     const kernel = { source, line, frontend, service, backends: [], whole: true };
-    yield* compare(snapshot, host, kernel, entranceAt(snapshot, frontend));
+    const entrance = entranceAt(snapshot, frontend) ?? labelledEntrance(snapshot, host, kernel);
+    yield* compare(snapshot, host, kernel, entrance);
   }
 
   for (const backend of programmed.looseBackends().filter(({ mechanism }) => isLive(mechanism))) {
@@ -76,6 +77,23 @@ function* outsideFrontends(
       yield { host, service: backend.service, at: backend, listed, stale, missing: [] };
     }
   }
+}
+
+/** A refusal's comment names its Service. The endpoints must leave no doubt about the port. */
+function labelledEntrance(snapshot: Snapshot, host: Host, kernel: Kernel): Entrance | undefined {
+  const { source, line, service: label, frontend } = kernel;
+  if (!label || proxyMode(snapshot, host)?.value === "ipvs") return undefined;
+  if (snapshot.service(label.namespace, label.name)) return undefined;
+
+  const { namespace, name, portName } = label;
+  const ports = snapshot.endpointsOf(label)?.endpoints[0]?.ports ?? [];
+  const isServed = ports.some((each) => each.name === portName || each.port === frontend.port);
+  if (portName && !isServed) return undefined;
+  return {
+    service: { kind: "service", source, line, namespace, name },
+    port: { source, line, protocol: frontend.protocol, port: frontend.port, name: portName },
+    role: "cluster",
+  };
 }
 
 function compare(

@@ -3,6 +3,7 @@ import { append, groupBy, isDefined } from "../../model/collections.ts";
 import type { Component } from "../../model/config-facts.ts";
 import type { Address } from "../../model/host-facts.ts";
 import type { Service } from "../../model/kube-facts.ts";
+import { apiServiceInIpvs } from "../../model/proxy.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
 import { type Citation, cite, type Located, type Stated, stated } from "../../model/source.ts";
 import { familyOf, formatIp, type Ip, isLoopback, parseIp } from "../../net/ip.ts";
@@ -44,9 +45,13 @@ const ENDPOINT_SETTINGS: readonly (readonly [Component, string])[] = [
 
 export function vitalAddresses(snapshot: Snapshot): Map<Ip, VitalAddress> {
   const vital = new Map<Ip, VitalAddress>();
+  // An excerpt may not show that its machine is a node. A balancer's address is published on purpose.
+  const mayAllBeNodes = snapshot.facts("balancer").length === 0;
   for (const owner of snapshot.hosts) {
     const registered = nodeAddresses(snapshot, owner);
-    const shown = owner.isNode ? primaryAddresses(snapshot, owner) : [];
+    const shown = primaryAddresses(snapshot, owner).filter(({ value }) => {
+      return owner.isNode || (mayAllBeNodes && isBoundSomewhere(snapshot, value));
+    });
     for (const address of [...shown, ...registered]) {
       const citation = cite(
         address,
@@ -71,6 +76,10 @@ export function vitalAddresses(snapshot: Snapshot): Map<Ip, VitalAddress> {
     vital.set(ip, { apiPort: port, ...known });
   }
   return vital;
+}
+
+function isBoundSomewhere(snapshot: Snapshot, ip: Ip): boolean {
+  return snapshot.hosts.some((host) => boundAddresses(host).some(({ value }) => value === ip));
 }
 
 /** kube-vip and keepalived add Service addresses to a card on purpose, so only its own counts. */
@@ -114,6 +123,7 @@ function apiserverAddresses(snapshot: Snapshot): { ip: Ip; port: number; at: Loc
 
   return [
     ...configured,
+    ...balancedApiservers(snapshot),
     ...served.map((at) => ({ ip: at.ip, port: at.ports[0]?.port, at })),
     ...[...refused, ...snapshot.messages("control-plane-address")].map((at) => ({
       ip: at.ip,
@@ -121,6 +131,14 @@ function apiserverAddresses(snapshot: Snapshot): { ip: Ip; port: number; at: Loc
       at,
     })),
   ].flatMap(({ ip, port = API_PORT, at }) => (ip === undefined ? [] : [{ ip, port, at }]));
+}
+
+/** The real servers of the `kubernetes` Service. One node's are as good as another's. */
+function balancedApiservers(snapshot: Snapshot): { ip: Ip; port: number; at: Located }[] {
+  const reals = apiServiceInIpvs(snapshot)?.realServers ?? [];
+  return reals
+    .filter(({ port }) => API_PORTS.has(port))
+    .map((at) => ({ ip: at.ip, port: at.port, at }));
 }
 
 /** Some clusters put a LoadBalancer Service in front of their own apiservers. */

@@ -86,9 +86,11 @@ function judgeUnprotected(context: RuleContext, server: ForeignServer, exclusion
   const recreated = recreation(snapshot, server);
   const ipvs = ipvsInUse(snapshot);
   const absences = server.hosts.map((host) => absenceOn(host, server)).filter(isDefined);
-  const deleted = snapshot
-    .messages("proxy-deleted-virtual-server")
-    .find(({ ip }) => ip === server.ip);
+  const deleted =
+    snapshot.messages("proxy-deleted-virtual-server").find(({ ip }) => ip === server.ip) ??
+    snapshot
+      .messages("proxy-deleted-real-server")
+      .find(({ ip, port }) => ip === server.ip && port === server.port);
   const seenGone = absences.length > 0 || deleted !== undefined;
   const saidGone =
     searchedInVain(snapshot, server) || snapshot.claims("virtual-server-vanishes").length > 0;

@@ -71,7 +71,11 @@ function unusableIpvs(snapshot: Snapshot): Fault | undefined {
   if (!complaint || neverAsked) return undefined;
 
   const instead = modeAfter(snapshot, complaint);
-  const exits = !instead && atLeast(clusterVersion(snapshot)?.value ?? "", "1.26") === true;
+  const gaveUp = snapshot
+    .messages("proxy-exited")
+    .some(({ source }) => source === complaint.source);
+  const exits =
+    !instead && (gaveUp || atLeast(clusterVersion(snapshot)?.value ?? "", "1.26") === true);
   const isAsked =
     configured !== undefined || snapshot.claims("proxy-mode").some(({ name }) => name === "ipvs");
   if (!instead && !exits && !isAsked) return undefined;

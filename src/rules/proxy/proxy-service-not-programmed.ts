@@ -6,7 +6,7 @@ import { programmedServices } from "../../model/programmed.ts";
 import type { Frontend, Mechanism } from "../../model/programmed-types.ts";
 import { proxyMode, runningMode } from "../../model/proxy.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
-import { capturedApart, cite, type Located } from "../../model/source.ts";
+import { capturedApart, changesBetween, cite, type Located } from "../../model/source.ts";
 import { familyOf } from "../../net/ip.ts";
 import type { Fault, Rule, RuleContext } from "../rule.ts";
 import { proxyLog, proxyRules, withKubectl } from "../shared/commands.ts";
@@ -96,6 +96,8 @@ function expectedFrontends(snapshot: Snapshot, service: Service, mode: Mechanism
 
 function isCertain(snapshot: Snapshot, { host, mode, example }: Gap): boolean {
   if (capturedApart(example.service, example.listing)) return false;
+  if (changesBetween(example.service.source, example.listing.source).includes("services"))
+    return false;
 
   // ipvsadm's output has no end mark, so a cut can go unnoticed. A bound address gives it away.
   const isBound = boundAddresses(host).some(({ value }) => value === example.frontend.ip);

@@ -1,7 +1,8 @@
 import type { Config, StraySetting } from "../../model/config-facts.ts";
+import type { MessageId } from "../../model/message-ids.ts";
 import { proxySetting } from "../../model/proxy.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
-import { type Citation, cite } from "../../model/source.ts";
+import { type Citation, cite, stated } from "../../model/source.ts";
 import type { Fault, FixStep, Rule, RuleContext } from "../rule.ts";
 import { proxyConfiguration, runningProxyMode } from "../shared/commands.ts";
 import { citeIf, reported } from "../shared/evidence.ts";
@@ -42,7 +43,9 @@ export const proxySettingIgnored: Rule = {
     for (const stray of strays) context.report(strayFault(snapshot, stray));
     if (strays.length === 0) reportWarnings(context);
 
-    for (const config of snapshot.configs("kube-proxy")) {
+    const configs = snapshot.configs("kube-proxy");
+    const showsFlags = configs.some(({ form }) => form === "flags");
+    for (const config of showsFlags ? configs : loggedFlags(snapshot)) {
       const fault = overriddenFlagsFault(snapshot, config);
       if (fault) context.report(fault);
     }
@@ -153,6 +156,33 @@ function reportWarnings({ snapshot, report }: RuleContext): void {
       ...advice(snapshot, new Map(), OWN_DOCUMENT),
     });
   }
+}
+
+/** The flags that a log lists at start, where kube-proxy goes on without trying the mode in them. */
+function loggedFlags(snapshot: Snapshot): Config[] {
+  return snapshot.messages("proxy-mode-flag").flatMap((mode): Config[] => {
+    const { source, line, name } = mode;
+    const inLog = (id: MessageId) => snapshot.messages(id).find((each) => each.source === source);
+    const [file, running] = [inLog("config-file-flag"), inLog("proxy-running-mode")];
+    if (!name || !file?.name || !running || running.name === name) return [];
+    if (inLog("proxy-ipvs-unusable")) return [];
+
+    const settings = new Map([
+      ["config", [stated(file, file.name)]],
+      ["proxy-mode", [stated(mode, name)]],
+    ]);
+    return [
+      {
+        kind: "config",
+        component: "kube-proxy",
+        form: "flags",
+        source,
+        line,
+        settings,
+        whole: false,
+      },
+    ];
+  });
 }
 
 function overriddenFlagsFault(snapshot: Snapshot, config: Config): Fault | undefined {

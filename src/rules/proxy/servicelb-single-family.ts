@@ -58,8 +58,9 @@ interface Proof {
 }
 
 /** The primary one first. */
-function familiesOf({ families, clusterIps = [] }: Service): Family[] {
-  return unique([...(families?.value ?? []), ...clusterIps.map(({ value }) => familyOf(value))]);
+function familiesOf({ families, clusterIps = [], ingress = [] }: Service): Family[] {
+  const ofAddresses = [...clusterIps, ...ingress].map(({ value }) => familyOf(value));
+  return unique([...(families?.value ?? []), ...ofAddresses]);
 }
 
 function proofFor(snapshot: Snapshot, service: Service): Proof | undefined {

@@ -14,12 +14,17 @@ const unlabelledPods = derived((snapshot: Snapshot) => {
   return {
     byWorkload: groupBy(pods, ({ name }) => name.replace(POD_SUFFIX, "")),
     byQuery: groupBy(pods, ({ source }) => selectorAskedFor(source)),
+    byLabelValue: groupBy(pods, ({ source }) => labelValueAskedFor(source)),
   };
 });
 
 function selectorAskedFor({ command = [] }: Source): string | undefined {
   const asked = /(?:^| )(?:-l|--selector)[ =]?(\S+)/.exec(command.join(" "))?.[1];
   return asked?.split(",").sort().join();
+}
+
+function labelValueAskedFor(source: Source): string | undefined {
+  return /^[^=,!]+=([^=,]+)$/.exec(selectorAskedFor(source) ?? "")?.[1];
 }
 
 /**
@@ -30,7 +35,7 @@ export function apparentPods(
   snapshot: Snapshot,
   service: Pick<Service, "name" | "namespace" | "selector">,
 ): { pods: Pod[]; whole: boolean } {
-  const { byWorkload, byQuery } = unlabelledPods(snapshot);
+  const { byWorkload, byQuery, byLabelValue } = unlabelledPods(snapshot);
   const isBeside = ({ namespace }: Pod) => {
     return !namespace || !service.namespace || namespace === service.namespace;
   };
@@ -38,15 +43,19 @@ export function apparentPods(
   const asked = byQuery.get(terms.join())?.filter(isBeside) ?? [];
   if (asked[0]) return { pods: asked, whole: asked[0].source.completeness === "complete" };
 
-  const pods = byWorkload.get(service.name)?.filter(isBeside) ?? [];
+  const namesakes = byWorkload.get(service.name) ?? byLabelValue.get(service.name);
+  const pods = namesakes?.filter(isBeside) ?? [];
   const [first] = pods;
   if (!first || service.selector?.value.size === 0) return { pods: [], whole: false };
   const allListed = snapshot.listing("pods", { namespace: first.namespace ?? UNNAMED_NAMESPACE });
   return { pods, whole: allListed !== undefined || wasSearchedFor(first.source, service.name) };
 }
 
-/** `kubectl get pods | grep web` hides no pod of web. */
-function wasSearchedFor({ filters = [] }: Source, name: string): boolean {
+/** Neither `kubectl get pods | grep web` nor `-l app=web` hides a pod of web. */
+function wasSearchedFor(source: Source, name: string): boolean {
+  const { filters = [], completeness } = source;
+  if (labelValueAskedFor(source) === name) return completeness === "complete";
+
   const [[program, pattern = "", extra] = [], another] = filters;
   return program === "grep" && !extra && !another && pattern !== "" && name.includes(pattern);
 }

@@ -61,9 +61,9 @@ export function entranceAt(snapshot: Snapshot, frontend: Frontend): Entrance | u
   const { ip, protocol } = frontend;
   const claimants: Entrance[] = [];
   for (const service of ip === undefined ? [] : new Set(servicesAt(snapshot, ip))) {
-    const port = service.ports?.find(
-      (each) => each.protocol === protocol && each.port === frontend.port,
-    );
+    // An excerpt may show a Service's address without its ports.
+    const { source, line, ports = [{ source, line, protocol, port: frontend.port }] } = service;
+    const port = ports.find((each) => each.protocol === protocol && each.port === frontend.port);
     const role = service.clusterIps?.some(({ value }) => value === ip) ? "cluster" : "external";
     if (port) claimants.push({ service, port, role });
   }
