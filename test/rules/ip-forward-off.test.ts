@@ -5,6 +5,7 @@ const sysctl = (host, key, value) => on(host, `sysctl ${key}`, `${key} = ${value
 const OFF = sysctl("elm", "net.ipv4.ip_forward", 0);
 const NO_IPV6 = sysctl("elm", "net.ipv6.conf.all.forwarding", 0);
 const ON = sysctl("elm", "net.ipv4.ip_forward", 1);
+const SERVICE_FAILS = "The NodePort times out.\n\n";
 const file = (line) => on("elm", "cat /etc/sysctl.conf", line);
 
 ruleTable("ip-forward-off", {
@@ -23,14 +24,8 @@ ruleTable("ip-forward-off", {
       nodes: ["oak"],
     },
     {
-      name: "one of a series of machines differs",
-      input: [
-        "root@rack-w1:~# sysctl net.ipv4.ip_forward",
-        "net.ipv4.ip_forward = 1",
-        "root@rack-w2:~# sysctl net.ipv4.ip_forward",
-        "net.ipv4.ip_forward = 0",
-        "",
-      ].join("\n"),
+      name: "one of two machines differs while a Service fails",
+      input: SERVICE_FAILS + ON + sysctl("rack-w2", "net.ipv4.ip_forward", 0),
       nodes: ["rack-w2"],
       confidence: "likely",
     },
@@ -89,13 +84,11 @@ ruleTable("ip-forward-off", {
   quiet: [
     {
       name: "a machine of another kind differs",
-      input: [
-        "root@rack-w1:~# sysctl net.ipv4.ip_forward",
-        "net.ipv4.ip_forward = 1",
-        "root@bastion1:~# sysctl net.ipv4.ip_forward",
-        "net.ipv4.ip_forward = 0",
-        "",
-      ].join("\n"),
+      input: SERVICE_FAILS + ON + sysctl("lb2", "net.ipv4.ip_forward", 0),
+    },
+    {
+      name: "two machines differ, and nothing fails",
+      input: ON + sysctl("oak", "net.ipv4.ip_forward", 0),
     },
     {
       name: "a machine that is no node",

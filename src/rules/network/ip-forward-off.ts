@@ -14,6 +14,7 @@ import { podAddressesOn, rangesOfNode } from "./pod-network.ts";
 import {
   currentMessages,
   isSubjectOfPaste,
+  lossSymptoms,
   mayBeNode,
   namesOf,
   stillToCapture,
@@ -23,6 +24,8 @@ import { deviceKey, setSysctls, verifySysctls } from "./sysctl-fix.ts";
 
 const IPV4 = "net.ipv4.ip_forward";
 const IPV6 = "net.ipv6.conf.all.forwarding";
+const NAME_OF_NO_NODE =
+  /(?<![a-z])(?:lb|haproxy|proxy|bastion|jump|laptop|desktop|workstation|client)/i;
 
 const KEEP_ROUTER_ADVERTISEMENTS = {
   text: "With IPv6 forwarding on, the kernel ignores router advertisements. If the node gets its default route from them, first set accept_ra to 2 on that card, or the route will be lost.",
@@ -70,15 +73,12 @@ export const ipForwardOff: Rule = {
   },
 };
 
-/** `lyon-w2` and `lyon-w3`, or `pi-a` and `pi-b`, are machines of one kind. */
-function seriesOf({ name }: Host): string {
-  return name.replace(/(?:\d{1,4}|-[a-z])$/, "");
-}
-
-function hasForwardingSibling(snapshot: Snapshot, host: Host): boolean {
-  if (!host.named || host.sysctl(IPV4)?.value !== "0") return false;
-  return snapshot.hosts.some(
-    (other) => other.sysctl(IPV4)?.value === "1" && seriesOf(other) === seriesOf(host),
+/** Someone who is losing traffic compares a node that works with one that does not. */
+function differsFromPeer(snapshot: Snapshot, host: Host): boolean {
+  if (host.sysctl(IPV4)?.value !== "0" || NAME_OF_NO_NODE.test(host.name)) return false;
+  return (
+    lossSymptoms(snapshot).length > 0 &&
+    snapshot.hosts.some((other) => other.sysctl(IPV4)?.value === "1")
   );
 }
 
@@ -89,7 +89,7 @@ function switchedOffOn(snapshot: Snapshot, host: Host, arrivals: readonly string
     !showsNoPods &&
     mayBeNode(snapshot, host) &&
     (reported(snapshot, "no-outbound", "cross-node-fails", "pod-traffic-lost").length > 0 ||
-      hasForwardingSibling(snapshot, host));
+      differsFromPeer(snapshot, host));
   if (!host.isNode && !isSuspected && !isSubjectOfPaste(snapshot, host)) return [];
 
   const podDevices = [...devicesOf(host).keys()].filter(
