@@ -141,6 +141,12 @@ ruleTable("mtu-mismatch", {
   ],
   leads: [{ name: "prose alone", input: "Small requests are fine, but large responses hang." }],
   quiet: [
+    {
+      name: "Calico's routes bypass tunl0",
+      input:
+        links("elm", ["eth0", 1500], ["tunl0@NONE", 1480], [POD, 1500]) +
+        on("elm", "ip route | grep bird", "10.244.59.0/26 via 10.0.0.10 dev eth0 proto bird"),
+    },
     { name: "an exact fit", input: flannel("elm", 1500, 1450) },
     { name: "native routing", input: links("elm", ["eth0", 1500], [POD, 1500]) },
     {

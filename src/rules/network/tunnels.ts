@@ -59,11 +59,15 @@ export const overlaysOn = derived((host: Host): readonly Overlay[] => {
       ),
   );
   const routesAreListed = host.listing("routes", { family: 4, table: "main" }) !== undefined;
+  const showsCalicoPeers = host
+    .facts("route")
+    .some(({ protocol, nextHops }) => protocol === "bird" && nextHops[0]?.via !== undefined);
 
   return [...devicesOf(host)].flatMap(([device, at]) => {
     const link = host.link(device);
     const needsNoRoute = device.startsWith("cilium_") || device === "wireguard.cali";
-    const isIdle = link?.up === false || (routesAreListed && !routed.has(device) && !needsNoRoute);
+    const showsItsRoutes = routesAreListed || (device === "tunl0" && showsCalicoPeers);
+    const isIdle = link?.up === false || (showsItsRoutes && !routed.has(device) && !needsNoRoute);
     return isIdle ? [] : overlayNamed(device, at, link?.tunnel?.port);
   });
 });
