@@ -66,6 +66,17 @@ const zone = (ports) =>
 ruleTable("cluster-port-blocked", {
   fires: [
     {
+      name: "Ncat finds no route to an unlisted port",
+      input: [
+        "root@oak:~# nc -zv 10.7.0.11 2380",
+        "Ncat: No route to host.",
+        "root@elm:~# firewall-cmd --list-ports",
+        "6443/tcp 10250/tcp",
+        "",
+      ].join("\n"),
+      mentions: ["2380"],
+    },
+    {
       name: "ufw logs a neighbour's packet",
       input: `The agent never joins.\n\n${on("elm", "journalctl -k", ufwBlock("IN=eth0 OUT=", "172.30.5.1", "172.30.5.2", "TCP", 6443))}`,
     },
@@ -155,6 +166,16 @@ ruleTable("cluster-port-blocked", {
     },
   ],
   quiet: [
+    {
+      name: "Ncat finds no route to a listed port",
+      input: [
+        "root@oak:~# nc -zv 10.7.0.11 2380",
+        "Ncat: No route to host.",
+        "root@elm:~# firewall-cmd --list-ports",
+        "6443/tcp 2379-2380/tcp",
+        "",
+      ].join("\n"),
+    },
     {
       name: "ufw's status trusts a network",
       input:

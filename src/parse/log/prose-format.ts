@@ -12,6 +12,8 @@ const MOST_CLAIMS = 200;
 const WRAPPED_FROM = 55;
 const WRAPPED_UP_TO = 100;
 
+const DIALLERS = new Set(["nc", "ncat", "netcat", "telnet"]);
+const DIAL_FAILURE = /no route to host|connection (?:timed out|refused)/i;
 const SENTENCE_END = /(?<=[.!?。])\s/;
 const TWO_WORDS = /[a-z]{2}\W{0,3}\s\W{0,3}\w/i;
 const ONE_WORD_SENTENCE = /^[\w-]{3,20}\.$/;
@@ -31,6 +33,17 @@ function readRuleCount(text: string, line: number, context: ParseContext): void 
   if (!name || !/^\d{1,7}$/.test(text)) return;
   const seen = { source, line, count: 1, latest: [] };
   context.emit({ kind: "message", id: "iptables-rules-counted", name, text, ...seen });
+}
+
+/** Ncat and telnet leave their target out of a complaint, so it is put back from the command. */
+function withDialledTarget(text: string, command: readonly string[] = []): string {
+  if (!DIALLERS.has(command[0] ?? "")) return text;
+  const reason = DIAL_FAILURE.exec(text)?.[0];
+  const [host = "", port = ""] = command.filter((word) => !word.startsWith("-")).slice(-2);
+  const isTcp = !command.some((word) => /^-[a-z]{0,6}u/.test(word));
+  return reason && isTcp && /^\d{1,5}$/.test(port)
+    ? `connect to ${host} port ${port}: ${reason}`
+    : text;
 }
 
 function openProse(context: ParseContext): LineParser {
@@ -58,7 +71,7 @@ function openProse(context: ParseContext): LineParser {
 
   return {
     line(text, number) {
-      messages.line(withoutUnseen(text), number);
+      messages.line(withDialledTarget(withoutUnseen(text), context.source.command), number);
       readRuleCount(text, number, context);
       charactersRead += text.length;
       if (charactersRead > MOST_CHARACTERS_READ || isLogLine(text)) return;
