@@ -66,6 +66,8 @@ export interface StraySetting extends Located {
   readonly intended: Config["settings"];
 }
 
+export const PROXY_DOCUMENT = "KubeProxyConfiguration";
+
 /** A file of /etc/cni/net.d. A directory listing gives only `file`. */
 export interface CniConfig extends Located {
   readonly kind: "cni-config";

@@ -33,6 +33,10 @@ ruleTable("proxy-mode-fallback", {
   ],
   quiet: [
     {
+      name: "the other mode is only advised",
+      input: `${proxyLog("00:01 Using iptables Proxier.")}\nThe file should look like this:\n\n\`\`\`yaml\nkind: KubeProxyConfiguration\nmode: ipvs\n\`\`\`\n`,
+    },
+    {
       name: "a post of a week later shows the new mode running",
       input: `ana commented on Feb 2, 2020\n\n${runningMode("oak", "iptables")}\nana commented on Feb 9, 2020\n\n${IPVS}${proxyLog('00:01 "Using ipvs Proxier"')}`,
     },

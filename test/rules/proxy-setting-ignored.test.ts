@@ -22,6 +22,12 @@ const started = (flags) =>
 ruleTable("proxy-setting-ignored", {
   fires: [
     {
+      name: "a field stands outside its section",
+      input: proxyConfig("mode: ipvs\nstrictARP: true\nipvs:\n  scheduler: rr"),
+      mentions: ["strictARP"],
+      fix: ["Indent"],
+    },
+    {
       name: "only the log lists the flags",
       input: logged("iptables"),
       mentions: ["--proxy-mode=ipvs"],
@@ -74,6 +80,10 @@ Pod Template:
     },
   ],
   quiet: [
+    {
+      name: "the paste lost its indentation",
+      input: proxyConfig("mode: ipvs\nipvs:\nstrictARP: true"),
+    },
     { name: "the logged flag agrees with the running mode", input: logged("ipvs") },
     { name: "flags that still count", input: started("--hostname-override=elm --v=2") },
     { name: "the file agrees with the flag", input: started("--proxy-mode=ipvs") + IPVS },

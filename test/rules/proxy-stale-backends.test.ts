@@ -183,6 +183,13 @@ Events:         <none>`,
   ],
   quiet: [
     {
+      name: "two nodes share no backend under a Local policy",
+      input:
+        webService({ externalTrafficPolicy: "Local" }, [{ ip: "10.5.0.50" }]) +
+        ipvsadm("oak", { "10.5.0.50:80": ["10.244.1.5:8080", "10.244.2.5:8080"] }) +
+        ipvsadm("elm", { "10.5.0.50:80": ["10.244.3.5:8080", "10.244.4.5:8080"] }),
+    },
+    {
       name: "the refused port may be one that no pod has",
       input: endpoints("web", "10.244.1.5:8080") + refusal("shop/web:admin"),
     },

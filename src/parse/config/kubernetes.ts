@@ -1,3 +1,4 @@
+import { PROXY_DOCUMENT } from "../../model/config-facts.ts";
 import type { Tree } from "../document/tree.ts";
 import type { ParseContext } from "../format.ts";
 import { emitConfig, fileOrigin, type Settings, settingsAt } from "./settings.ts";
@@ -47,6 +48,21 @@ export function proxySettings(tree: Tree, context: ParseContext): Settings {
 
 export function readProxyConfiguration(tree: Tree, context: ParseContext): void {
   emitConfig(context, fileOrigin("kube-proxy", tree), proxySettings(tree, context));
+  readMisplacedFields(tree, context);
+}
+
+/** A section's field at the top level. grep, or a paste that lost its indentation, looks the same. */
+function readMisplacedFields(tree: Tree, context: ParseContext): void {
+  const { source } = context;
+  const isIndented = tree.children.some(({ shape, children }) => shape === "map" && children[0]);
+  if (tree.cut || source.completeness !== "complete" || !isIndented) return;
+
+  for (const [key, flag] of Object.entries(LOOSE_PROXY_FIELDS)) {
+    const line = tree.get(key)?.line;
+    if (line === undefined) continue;
+    const intended = settingsAt(tree, { [key]: flag }, context);
+    context.emit({ kind: "stray-setting", source, line, key, document: PROXY_DOCUMENT, intended });
+  }
 }
 
 export function readKubeletConfiguration(tree: Tree, context: ParseContext): void {

@@ -12,7 +12,7 @@ import type { Located } from "../../model/source.ts";
 import { familyOf } from "../../net/ip.ts";
 import { apparentPods } from "../shared/apparent-pods.ts";
 import { placeEndpoint, servesPort } from "../shared/endpoints.ts";
-import { type Entrance, entranceAt, type ServiceRef } from "../shared/services.ts";
+import { type Entrance, entranceAt, type ServiceRef, usesTopology } from "../shared/services.ts";
 
 /** How one frontend on one host differs from its Service's endpoints. */
 export interface Difference {
@@ -197,10 +197,7 @@ function required(
     role === "cluster"
       ? service.internalTrafficPolicy?.value !== "Local"
       : service.externalTrafficPolicy?.value === "Cluster";
-  const annotations = [...(service.annotations?.keys() ?? [])];
-  const hinted =
-    annotations.some((key) => key.includes("topology")) ||
-    listed.endpoints.some(({ hints }) => hints);
+  const hinted = usesTopology(service) || listed.endpoints.some(({ hints }) => hints);
   if (!forEveryNode || hinted) return [];
 
   return listed.endpoints.filter((endpoint) => {

@@ -6,7 +6,7 @@ import { formatIpPort } from "../../net/port.ts";
 import type { Fault } from "../rule.ts";
 import { proxyRules } from "../shared/commands.ts";
 import { restartProxy } from "../shared/proxy-fix.ts";
-import { entranceAt, formatFrontend, serviceSubject } from "../shared/services.ts";
+import { entranceAt, formatFrontend, serviceSubject, usesTopology } from "../shared/services.ts";
 import { listOf } from "../shared/words.ts";
 import { backendSignature } from "./backend-differences.ts";
 import { atDifferentTimes } from "./backend-tally.ts";
@@ -34,7 +34,8 @@ export function findDisagreement(snapshot: Snapshot): Disagreement | undefined {
       const signature = backendSignature(kernel);
       const other = firstSeen.get(key);
       if (!other) firstSeen.set(key, { host, signature });
-      else if (other.signature !== signature) return between(other.host, { host, kernel });
+      else if (other.signature !== signature)
+        return between(snapshot, other.host, { host, kernel });
     }
   }
   return undefined;
@@ -44,7 +45,7 @@ function liveBackends({ kernel }: Side): string[] {
   return kernel.backends.filter(({ weight }) => weight !== 0).map(formatIpPort);
 }
 
-function between(host: Host, second: Side): Disagreement | undefined {
+function between(snapshot: Snapshot, host: Host, second: Side): Disagreement | undefined {
   const { frontend, mechanism } = second.kernel;
   const kernel = programmedServices(host)
     .at(frontend)
@@ -56,13 +57,26 @@ function between(host: Host, second: Side): Disagreement | undefined {
   const [mine, theirs] = [liveBackends(first), new Set(liveBackends(second))];
   const shared = mine.filter((backend) => theirs.has(backend)).length;
   const overlap = shared > 0 && shared < mine.length && shared < theirs.size;
-  const isApart = shared === 0 && [first, second].every(spansNodes);
+  const isApart =
+    shared === 0 && [first, second].every(spansNodes) && !isRoutedByPlace(snapshot, kernel);
   const isTogether =
     kernel.source.post === second.kernel.source.post && !atDifferentTimes(kernel, second.kernel);
   return { sides: [first, second], isConclusive: (overlap || isApart) && isTogether };
 }
 
-/** A node's pods share a /24, so backends in several are not what a Local policy leaves. */
+function isRoutedByPlace(snapshot: Snapshot, { frontend }: ProgrammedService): boolean {
+  const { service, role } = entranceAt(snapshot, frontend) ?? {};
+  if (service && usesTopology(service)) return true;
+
+  const policy =
+    role === "cluster" ? service?.internalTrafficPolicy : service?.externalTrafficPolicy;
+  if (policy) return policy.value === "Local";
+  return (
+    role !== "cluster" && (role !== undefined || snapshot.claims("local-traffic-policy").length > 0)
+  );
+}
+
+/** A node's pods mostly share a /24, so a Local policy seldom leaves backends in several. */
 function spansNodes({ kernel }: Side): boolean {
   if (kernel.frontend.family !== 4) return false;
   const live = kernel.backends.filter(({ weight }) => weight !== 0);

@@ -1,4 +1,4 @@
-import type { Config, StraySetting } from "../../model/config-facts.ts";
+import { type Config, PROXY_DOCUMENT, type StraySetting } from "../../model/config-facts.ts";
 import type { MessageId } from "../../model/message-ids.ts";
 import { proxySetting } from "../../model/proxy.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
@@ -115,6 +115,8 @@ const OWN_DOCUMENT: FixStep = {
   snippet: "---\napiVersion: kubeproxy.config.k8s.io/v1alpha1\nkind: KubeProxyConfiguration",
 };
 
+const OWN_SECTION: FixStep = { text: "Indent the field under its section, such as ipvs." };
+
 function strayFault(snapshot: Snapshot, stray: StraySetting): Fault {
   const lost = withoutEffect(snapshot, stray.intended);
   const isSetElsewhere = stray.intended.size > 0 && lost.size === 0;
@@ -135,7 +137,7 @@ function strayFault(snapshot: Snapshot, stray: StraySetting): Fault {
     nodes: [],
     subjects: [stray.key],
     evidence: [cite(stray, `not a field of ${stray.document}`), ...citeActual(snapshot, lost)],
-    ...advice(snapshot, lost, OWN_DOCUMENT),
+    ...advice(snapshot, lost, stray.document === PROXY_DOCUMENT ? OWN_SECTION : OWN_DOCUMENT),
   };
 }
 

@@ -31,6 +31,11 @@ export function publishedAddresses(service: Service): Stated<Ip>[] {
   return [...(service.externalIps ?? []), ...ingress];
 }
 
+/** Whether a Service asks for its traffic to stay within a zone. */
+export function usesTopology({ annotations }: Service): boolean {
+  return [...(annotations?.keys() ?? [])].some((key) => key.includes("topology"));
+}
+
 /** One way into one port of a Service. */
 export interface Entrance {
   readonly service: Service;
