@@ -15,6 +15,18 @@ const MODULES = on(
 ruleTable("bridge-netfilter-off", {
   fires: [
     {
+      name: "a search for the module finds nothing",
+      input: [
+        "DNS lookups time out. We use flannel.",
+        "",
+        "root@elm:~# lsmod | grep br_netfilter",
+        "root@elm:~# ip -br addr show cni0",
+        "cni0   UP   10.244.1.1/24",
+        "",
+      ].join("\n"),
+      confidence: "likely",
+    },
+    {
       name: "0 with pods on a bridge",
       input: routesOfElm() + setting(0),
       nodes: ["elm"],
@@ -73,6 +85,29 @@ ruleTable("bridge-netfilter-off", {
     { name: "said to be off", input: "On that node bridge-nf-call-iptables is set to 0.\n" },
   ],
   quiet: [
+    {
+      name: "a search finds the module",
+      input: [
+        "DNS lookups time out. We use flannel.",
+        "",
+        "root@elm:~# lsmod | grep br_netfilter",
+        "br_netfilter  22256  0",
+        "root@elm:~# ip -br addr show cni0",
+        "cni0   UP   10.244.1.1/24",
+        "",
+      ].join("\n"),
+    },
+    {
+      name: "a search for another module finds nothing",
+      input: [
+        "DNS lookups time out. We use flannel.",
+        "",
+        "root@elm:~# lsmod | grep ip_vs",
+        "root@elm:~# ip -br addr show cni0",
+        "cni0   UP   10.244.1.1/24",
+        "",
+      ].join("\n"),
+    },
     { name: "it is on", input: reply("10.50.1.3#53") + routesOfElm() + setting(1) },
     {
       name: "Calico, beside an old bridge",

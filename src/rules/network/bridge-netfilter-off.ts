@@ -4,7 +4,7 @@ import { unique } from "../../model/collections.ts";
 import type { Message } from "../../model/message-facts.ts";
 import { proxySetting } from "../../model/proxy.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
-import { type Citation, cite } from "../../model/source.ts";
+import { type Citation, cite, type Located } from "../../model/source.ts";
 import { type Family, familyOf, formatIp } from "../../net/ip.ts";
 import type { Fault, Rule, RuleContext } from "../rule.ts";
 import { AFFECTED_NODE } from "../shared/commands.ts";
@@ -81,8 +81,8 @@ function bypassesOn(snapshot: Snapshot, host: Host): Bypass[] {
     strayReply(snapshot) !== undefined || snapshot.claims("same-node-fails").length > 0;
   const masquerades =
     proxySetting(snapshot, "masquerade-all", host)?.values.at(-1)?.value === "true";
-  const mayUseBridge = hasSymptom || reported(snapshot, "service-fails", "dns-fails").length > 0;
-  if (!mayBeNode(snapshot, host) || masquerades || !(usesBridge(snapshot, host) ?? mayUseBridge))
+  const isFailing = hasSymptom || reported(snapshot, "service-fails", "dns-fails").length > 0;
+  if (!mayBeNode(snapshot, host) || masquerades || !(usesBridge(snapshot, host) ?? isFailing))
     return [];
 
   const bridge = podBridge(host);
@@ -94,12 +94,39 @@ function bypassesOn(snapshot: Snapshot, host: Host): Bypass[] {
       host.sysctl(KEYS[family])?.value
     )
       return [];
-    const bypass = settingOff(host, family, hasSymptom);
+    const bypass = settingOff(snapshot, host, family, { hasSymptom, isFailing });
     return bypass ? [{ ...bypass, seen: bypass.seen && bridge !== undefined }] : [];
   });
 }
 
-function settingOff(host: Host, family: Family, hasSymptom: boolean): Bypass | undefined {
+interface Symptoms {
+  /** One that is typical of this fault. */
+  readonly hasSymptom: boolean;
+  /** Services or DNS fail in some way. */
+  readonly isFailing: boolean;
+}
+
+/** `lsmod | grep br_netfilter` would show the module if it were loaded. */
+function searchForModule(snapshot: Snapshot, host: Host): Located | undefined {
+  // A search that found nothing has no facts, so it is not among the host's own sources.
+  const searches = snapshot.readings
+    .map(({ source }) => source)
+    .filter(({ kind }) => kind === "lsmod");
+  const source = searches.find(({ host: name, filters = [] }) => {
+    const [program, ...words] = filters[0] ?? [];
+    const pattern = words.filter((word) => !/^-[Eiw]{1,3}$/.test(word)).join(" ");
+    const findsIt = /^(?:br_|br_net|br_netfilter|netfilter)$/.test(pattern);
+    return name === host.name && filters.length === 1 && program === "grep" && findsIt;
+  });
+  return source && { source, line: source.line };
+}
+
+function settingOff(
+  snapshot: Snapshot,
+  host: Host,
+  family: Family,
+  { hasSymptom, isFailing }: Symptoms,
+): Bypass | undefined {
   const key = KEYS[family];
   const setting = host.sysctl(key);
   if (setting?.value === "0")
@@ -116,9 +143,10 @@ function settingOff(host: Host, family: Family, hasSymptom: boolean): Bypass | u
   if (host.sysctl(KEYS[4]) || host.facts("module").some(({ name }) => name === "br_netfilter"))
     return undefined;
 
-  const modules = host.listing("modules");
+  const searched = searchForModule(snapshot, host);
+  const modules = host.listing("modules") ?? searched;
   const hasOthers = host.listing("sysctls") && host.sysctl("net.ipv4.ip_forward");
-  const isKnown = modules && (hasSymptom || hasOthers);
+  const isKnown = modules && (hasSymptom || hasOthers || (searched && isFailing));
   return isKnown
     ? { ...missing, at: cite(modules, `no br_netfilter among the modules of ${host.name}`) }
     : undefined;
