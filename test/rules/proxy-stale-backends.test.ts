@@ -18,10 +18,18 @@ const refusal = (label) =>
     "iptables-save | grep shop/web",
     `-A KUBE-SERVICES -d 10.96.7.7/32 -p tcp -m comment --comment "${label} has no endpoints" -m tcp --dport 80 -j REJECT`,
   );
+const inZones = (mode) =>
+  webService({}).replace(
+    '"name": "web",',
+    `"name": "web", "annotations": { "service.kubernetes.io/topology-mode": "${mode}" },`,
+  ) +
+  ipvsadm("oak", { "10.96.7.7:80": ["10.244.1.5:8080", "10.244.2.5:8080"] }) +
+  kernel("10.244.3.5:8080", "10.244.4.5:8080");
 const at = (date) => run("elm", "date -u", date);
 
 ruleTable("proxy-stale-backends", {
   fires: [
+    { name: "routing by zone is switched off", input: inZones("Disabled") },
     {
       name: "the pods were asked for by a label of the Service's name",
       input:
@@ -182,6 +190,7 @@ Events:         <none>`,
     },
   ],
   quiet: [
+    { name: "each zone has its own backends", input: inZones("Auto") },
     {
       name: "two nodes share no backend under a Local policy",
       input:

@@ -12,7 +12,7 @@ const NO_LABELS: Labels = new Map();
 export const NOTHING: never[] = [];
 
 const USED_ANNOTATION =
-  /^(?:flannel\.|projectcalico\.org|metallb\.|kube-vip\.io|kubeadm\.kubernetes|alpha\.kubernetes|(?:k3s|rke2)\.io\/(?:hostname|\w+-ip))/;
+  /^(?:flannel\.|projectcalico\.org|metallb\.|kube-vip\.io|kubeadm\.kubernetes|alpha\.kubernetes|service\.kubernetes\.io\/topology|(?:k3s|rke2)\.io\/(?:hostname|\w+-ip))/;
 
 interface Shared {
   readonly texts: Map<string, string>;

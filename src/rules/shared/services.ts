@@ -33,7 +33,9 @@ export function publishedAddresses(service: Service): Stated<Ip>[] {
 
 /** Whether a Service asks for its traffic to stay within a zone. */
 export function usesTopology({ annotations }: Service): boolean {
-  return [...(annotations?.keys() ?? [])].some((key) => key.includes("topology"));
+  return [...(annotations ?? [])].some(
+    ([key, { value }]) => key.includes("topology") && value.toLowerCase() !== "disabled",
+  );
 }
 
 /** One way into one port of a Service. */
