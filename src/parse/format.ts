@@ -55,3 +55,8 @@ export function detach(text: string): string {
   // Joining makes one flat string, where slicing a copy would make two objects.
   return text.length < SHORTEST_SLICE ? text : [text.charAt(0), text.slice(1)].join("");
 }
+
+/** A source that is filtered already stays so. */
+export function markTruncated({ source }: ParseContext): void {
+  if (source.completeness === "complete") source.completeness = "truncated";
+}

@@ -1,7 +1,6 @@
 import { Tokenizer, TokenType } from "@streamparser/json";
-import type { LineParser, ParseContext } from "../format.ts";
+import { type LineParser, markTruncated, type ParseContext } from "../format.ts";
 import { collection, DEEPEST, type DocumentSink, scalar, type Tree } from "./tree.ts";
-import { markTruncated } from "./yaml-stream.ts";
 
 const BEGINS_JSON = /^\s{0,200}(?:[{"]|\[\s{0,200}(?:[{"\]]|$))/;
 

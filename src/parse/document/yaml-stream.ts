@@ -1,4 +1,4 @@
-import type { LineParser, ParseContext } from "../format.ts";
+import { type LineParser, markTruncated, type ParseContext } from "../format.ts";
 import { BLANK, COLON, contentIndent, isItemAt } from "./block-yaml.ts";
 import type { DocumentSink, Lines, Tree } from "./tree.ts";
 import { markCuts, parseYaml } from "./yaml.ts";
@@ -178,8 +178,4 @@ export class YamlStream implements LineParser {
 
 function isEllipsis(text: string, indent: number): boolean {
   return text.length - indent < 6 && ELLIPSIS.test(text.slice(indent));
-}
-
-export function markTruncated({ source }: ParseContext): void {
-  if (source.completeness === "complete") source.completeness = "truncated";
 }

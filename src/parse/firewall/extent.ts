@@ -1,5 +1,4 @@
 import type { Source } from "../../model/source.ts";
-import type { ParseContext } from "../format.ts";
 
 const CUTS_ONLY_ENDS = new Set(["head", "tail", "cat", "less", "more", "tee"]);
 const CONTEXT_OPTION = /^(-[a-z]*[ABC]\d*|-\d+|--(after-|before-)?context(=\d+)?)$/;
@@ -25,10 +24,6 @@ export function chainKeptWhole({ filters = [] }: Source): string | undefined {
   const patterns = words.filter((word) => !/^-[iwEF]$/.test(word));
   if (filters.length !== 1 || !program.endsWith("grep") || patterns.length !== 1) return undefined;
   return ["INPUT", "FORWARD"].find((chain) => chain === patterns[0]?.toUpperCase());
-}
-
-export function markTruncated({ source }: ParseContext): void {
-  if (source.completeness === "complete") source.completeness = "truncated";
 }
 
 export function fileName(path: string): string {

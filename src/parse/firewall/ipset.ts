@@ -1,6 +1,12 @@
 import type { IpSet } from "../../model/firewall.ts";
-import { detach, type Format, type LineParser, type ParseContext } from "../format.ts";
-import { fileName, isContiguous, markTruncated } from "./extent.ts";
+import {
+  detach,
+  type Format,
+  type LineParser,
+  markTruncated,
+  type ParseContext,
+} from "../format.ts";
+import { fileName, isContiguous } from "./extent.ts";
 import { fieldsOfEntry, fieldsOfType, parseIpsetEntry } from "./ipset-entry.ts";
 import { type CollectedEntries, ElementSet, storedEntries } from "./storage/element-set.ts";
 import { type FirewallStore, storeOf } from "./storage/store.ts";

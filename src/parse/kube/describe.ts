@@ -1,8 +1,8 @@
 import { parseTransport } from "../../net/port.ts";
 import { readContainerExcerpt } from "../config/containers.ts";
 import { collection, type Tree } from "../document/tree.ts";
-import { markTruncated, YamlStream } from "../document/yaml-stream.ts";
-import type { Format, LineParser, ParseContext } from "../format.ts";
+import { YamlStream } from "../document/yaml-stream.ts";
+import { type Format, type LineParser, markTruncated, type ParseContext } from "../format.ts";
 import {
   annotationsOf,
   describedContainers,

@@ -1,5 +1,4 @@
-import { markTruncated } from "../document/yaml-stream.ts";
-import type { Format, LineParser, ParseContext } from "../format.ts";
+import { type Format, type LineParser, markTruncated, type ParseContext } from "../format.ts";
 import { Listings, onlyKind, parseQuery, type Query } from "./kubectl.ts";
 import { Reader } from "./reader.ts";
 import { type Kind, kindNamed } from "./resources.ts";

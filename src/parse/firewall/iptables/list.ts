@@ -1,6 +1,6 @@
 import { UNNAMED_CHAIN } from "../../../model/firewall.ts";
-import type { Format, LineParser, ParseContext } from "../../format.ts";
-import { isContiguous, markTruncated } from "../extent.ts";
+import { type Format, type LineParser, markTruncated, type ParseContext } from "../../format.ts";
+import { isContiguous } from "../extent.ts";
 import { parseCommand } from "./command.ts";
 import { Dump, isLegacyWarning, type PendingTable, parsePolicy } from "./dump.ts";
 import { parseCount, parseRow, type Row } from "./list-row.ts";

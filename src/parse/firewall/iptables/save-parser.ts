@@ -1,5 +1,5 @@
-import type { ParseContext } from "../../format.ts";
-import { chainKeptWhole, isContiguous, markTruncated } from "../extent.ts";
+import { markTruncated, type ParseContext } from "../../format.ts";
+import { chainKeptWhole, isContiguous } from "../extent.ts";
 import type { CuttableParser } from "../last-line.ts";
 import { Dump, isLegacyWarning, type PendingTable, parsePolicy } from "./dump.ts";
 import { parseIptablesRule } from "./rule.ts";

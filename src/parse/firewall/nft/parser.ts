@@ -1,6 +1,6 @@
 import { UNNAMED_CHAIN } from "../../../model/firewall.ts";
-import { detach, type ParseContext } from "../../format.ts";
-import { isContiguous, markTruncated } from "../extent.ts";
+import { detach, markTruncated, type ParseContext } from "../../format.ts";
+import { isContiguous } from "../extent.ts";
 import { isIptablesTable } from "../iptables/tables.ts";
 import type { CuttableParser } from "../last-line.ts";
 import { type FirewallStore, storeOf, storeOfCopies } from "../storage/store.ts";
