@@ -3,7 +3,7 @@ import { isDefined, unique, uniqueBy } from "../model/collections.ts";
 import type { Fact, Reading } from "../model/fact.ts";
 import { derived, type Snapshot } from "../model/snapshot.ts";
 import type { Source } from "../model/source.ts";
-import { NODE_TOPICS, type Topic } from "../model/topic.ts";
+import { isClusterTopic, type Topic } from "../model/topic.ts";
 import type { Fault } from "../rules/rule.ts";
 import type { Finding } from "./report.ts";
 
@@ -41,7 +41,7 @@ export function basisOf(snapshot: Snapshot, fault: Fault): Finding["basis"] {
   const basis = sources.flatMap((source) => {
     const host = snapshot.hostOf({ source, line: source.line });
     return (topicsBySource(snapshot).get(source) ?? []).flatMap((topic): Finding["basis"] => {
-      if (!NODE_TOPICS.some((each) => each === topic)) return [{ topic }];
+      if (isClusterTopic(topic)) return [{ topic }];
       // A rule quotes a few nodes as examples, but the others had the fault too.
       const isExample = host !== undefined && fault.nodes.includes(host.name);
       const nodes = isExample ? fault.nodes : [host?.name];

@@ -2,7 +2,7 @@ import { clusterExtent, type Extent, nodeExtent } from "../model/captured.ts";
 import { servicesInEbpf } from "../model/cluster.ts";
 import { proxyMode } from "../model/proxy.ts";
 import type { Snapshot } from "../model/snapshot.ts";
-import { CLUSTER_TOPICS, NODE_TOPICS, type Topic } from "../model/topic.ts";
+import { CLUSTER_TOPICS, isClusterTopic, NODE_TOPICS, type Topic } from "../model/topic.ts";
 import { rules } from "../rules/index.ts";
 import type { Command, Rule } from "../rules/rule.ts";
 import { listOf } from "../rules/shared/words.ts";
@@ -44,7 +44,7 @@ export function assessCoverage(examination: Examination): Coverage {
     state: snapshot.state,
     ...extents,
     rules: rules.map((rule) => ruleCoverage(rule, examination, extents)),
-    collect: essentialGaps(extents).map((gap) => commandFor(gap, snapshot, extents)),
+    collect: essentialGaps(extents).map((gap) => commandFor(gap, snapshot)),
   };
 }
 
@@ -63,7 +63,7 @@ export function describeGaps(gaps: readonly Gap[]): string {
 function gapsIn(topics: readonly Topic[], { cluster, nodes }: Extents): Gap[] {
   const members = nodes.filter(({ isNode }) => isNode);
   return topics.flatMap((topic): Gap[] => {
-    if (CLUSTER_TOPICS.some((each) => each === topic)) {
+    if (isClusterTopic(topic)) {
       return has(cluster, topic) ? [] : [{ topic, nodes: [] }];
     }
     const lacking = members.filter((node) => !has(node, topic)).map(({ name }) => name);
@@ -102,12 +102,10 @@ function ruleCoverage(
   return { rule: rule.id, status: reason === undefined ? "checked" : "not-checked", reason };
 }
 
-function commandFor({ topic, nodes }: Gap, snapshot: Snapshot, extents: Extents): Command {
+function commandFor({ topic, nodes }: Gap, snapshot: Snapshot): Command {
   const command =
     topic === "proxy-rules" ? proxyRulesCommand(snapshot) : TOPIC_WORDS[topic].command;
-  const { present, partial, missing } = extents.cluster;
-  const isClusterWide = [...present, ...partial, ...missing].some((each) => each === topic);
-  if (isClusterWide) return { on: "a machine with kubectl", command };
+  if (isClusterTopic(topic)) return { on: "a machine with kubectl", command };
   return { on: nodes.length > 0 ? listOf(nodes, 5) : "each node", command };
 }
 

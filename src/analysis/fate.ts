@@ -1,6 +1,6 @@
 import { groupBy } from "../model/collections.ts";
 import { sameHostName } from "../model/host-name.ts";
-import { CLUSTER_TOPICS } from "../model/topic.ts";
+import { isClusterTopic } from "../model/topic.ts";
 import { describeGaps, type Gap, has } from "./coverage.ts";
 import type { Coverage, Fate, Finding, Report } from "./report.ts";
 
@@ -35,7 +35,7 @@ function reasonToDoubt(finding: Finding, { coverage, leads }: Report): string | 
 
 function missingBasis({ basis }: Finding, coverage: Coverage): Gap[] {
   const lacking = basis.filter(({ topic, node }) => {
-    if (CLUSTER_TOPICS.some((each) => each === topic)) return !has(coverage.cluster, topic);
+    if (isClusterTopic(topic)) return !has(coverage.cluster, topic);
     const hosts = coverage.nodes.filter(
       ({ name }) => node === undefined || sameHostName(name, node),
     );

@@ -18,3 +18,7 @@ export const CLUSTER_TOPICS = ["nodes", "services", "endpoints", "pods", "proxy-
 export type NodeTopic = (typeof NODE_TOPICS)[number];
 export type ClusterTopic = (typeof CLUSTER_TOPICS)[number];
 export type Topic = NodeTopic | ClusterTopic;
+
+export function isClusterTopic(topic: Topic): topic is ClusterTopic {
+  return CLUSTER_TOPICS.some((each) => each === topic);
+}

@@ -25,7 +25,3 @@ export function chainKeptWhole({ filters = [] }: Source): string | undefined {
   if (filters.length !== 1 || !program.endsWith("grep") || patterns.length !== 1) return undefined;
   return ["INPUT", "FORWARD"].find((chain) => chain === patterns[0]?.toUpperCase());
 }
-
-export function fileName(path: string): string {
-  return path.slice(path.lastIndexOf("/") + 1);
-}

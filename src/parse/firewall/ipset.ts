@@ -1,4 +1,5 @@
 import type { IpSet } from "../../model/firewall.ts";
+import { baseName } from "../command-line.ts";
 import {
   detach,
   type Format,
@@ -6,7 +7,7 @@ import {
   markTruncated,
   type ParseContext,
 } from "../format.ts";
-import { fileName, isContiguous } from "./extent.ts";
+import { isContiguous } from "./extent.ts";
 import { fieldsOfEntry, fieldsOfType, parseIpsetEntry } from "./ipset-entry.ts";
 import { type CollectedEntries, ElementSet, storedEntries } from "./storage/element-set.ts";
 import { type FirewallStore, storeOf } from "./storage/store.ts";
@@ -159,7 +160,7 @@ export const ipset: Format = {
     const namesOnly = words.some((word) => word === "-n" || word === "-name" || word === "xml");
     return program === "ipset" && words.some((word) => LISTS.has(word)) && !namesOnly;
   },
-  storedAt: (path) => /^ipsets?([-_](list|save))?(\.txt)?$/.test(fileName(path)),
+  storedAt: (path) => /^ipsets?([-_](list|save))?(\.txt)?$/.test(baseName(path)),
   starts(text, following) {
     const line = text.trim();
     if (CREATE.test(line)) return true;

@@ -1,7 +1,7 @@
 import type { FirewallBackend, FirewallRule, Spelling } from "../../../model/firewall.ts";
 import { type Family, parseIp } from "../../../net/ip.ts";
+import { baseName } from "../../command-line.ts";
 import { detach, type ParseContext } from "../../format.ts";
-import { fileName } from "../extent.ts";
 import { storeOf } from "../storage/store.ts";
 import { TableBuilder } from "../storage/table-builder.ts";
 import { type IptablesCommand, parseCommand } from "./command.ts";
@@ -36,7 +36,7 @@ export class Dump {
     this.context = context;
     this.command = parseCommand(command);
     this.family = this.command?.family;
-    if (/^ip6tables|\.v6$/.test(fileName(file ?? path))) this.family ??= 6;
+    if (/^ip6tables|\.v6$/.test(baseName(file ?? path))) this.family ??= 6;
     if (this.command?.backend !== "iptables") this.backend = this.command?.backend;
   }
 

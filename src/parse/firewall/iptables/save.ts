@@ -1,5 +1,5 @@
+import { baseName } from "../../command-line.ts";
 import type { Format } from "../../format.ts";
-import { fileName } from "../extent.ts";
 import { withoutCutLine } from "../last-line.ts";
 import { parseCommand } from "./command.ts";
 import { parseSaveHeader } from "./save-header.ts";
@@ -17,7 +17,7 @@ const OPENINGS = [
 export const iptablesSave: Format = {
   id: "iptables-save",
   printedBy: (command) => ["save", "rules"].includes(parseCommand(command)?.prints ?? ""),
-  storedAt: (path) => FILE_NAME.test(fileName(path)) && !path.endsWith(".xml"),
+  storedAt: (path) => FILE_NAME.test(baseName(path)) && !path.endsWith(".xml"),
   starts(text, following) {
     const line = withoutLineNumber(text);
     if (parseSaveHeader(line) || OPENINGS.some((opening) => opening.test(line))) return true;

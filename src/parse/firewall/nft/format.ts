@@ -1,5 +1,5 @@
+import { baseName } from "../../command-line.ts";
 import type { Format } from "../../format.ts";
-import { fileName } from "../extent.ts";
 import { withoutCutLine } from "../last-line.ts";
 import { BLOCK, cleanLine, looksLikeMapElement, looksLikeRule, TABLE } from "./lines.ts";
 import { NftParser } from "./parser.ts";
@@ -16,7 +16,7 @@ export const nft: Format = {
     const lists = /\blist (ruleset|table|chains?|sets?|maps?)\b/.test(words.join(" "));
     return program === "nft" && lists && !asksForJson;
   },
-  storedAt: (path) => /^nft(ables)?([-_](list|ruleset))*(\.txt)?$/.test(fileName(path)),
+  storedAt: (path) => /^nft(ables)?([-_](list|ruleset))*(\.txt)?$/.test(baseName(path)),
   starts(text, following) {
     const line = cleanLine(text);
     if (TABLE.test(line) || WARNING.test(line)) return true;
