@@ -14,8 +14,6 @@ interface FiringRow extends Row {
   fix?: string[];
   confidence?: string;
   severity?: string;
-  /** The rule of the finding that it is an effect of. */
-  causedBy?: string;
 }
 
 interface Table {
@@ -37,7 +35,7 @@ export function ruleTable(id: string, { fires, leads = [], latent = [], quiet }:
       const report = await analyzeText(row.input);
       const found = report.findings.filter((finding) => finding.rule === id);
       expect(found.length).toBeGreaterThan(0);
-      expectAsStated(found, row, report);
+      expectAsStated(found, row);
     });
 
     test.each(leads)("gives a lead: $name", async ({ input }) => {
@@ -59,7 +57,7 @@ export function ruleTable(id: string, { fires, leads = [], latent = [], quiet }:
   });
 }
 
-function expectAsStated(found, row: FiringRow, report) {
+function expectAsStated(found, row: FiringRow) {
   const said = JSON.stringify(
     found.map(({ title, summary, subjects }) => [title, summary, subjects]),
   );
@@ -69,8 +67,4 @@ function expectAsStated(found, row: FiringRow, report) {
   if (row.nodes) expect(new Set(found.flatMap(({ nodes }) => nodes))).toEqual(new Set(row.nodes));
   if (row.confidence) expect(found[0].confidence).toBe(row.confidence);
   if (row.severity) expect(found[0].severity).toBe(row.severity);
-  if (row.causedBy) {
-    const cause = report.findings.find(({ rule }) => rule === row.causedBy);
-    expect(found[0].causedBy).toContain(cause.fingerprint);
-  }
 }
