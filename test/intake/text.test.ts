@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readInputs } from "../../src/intake/index.ts";
+import { needsCleaning } from "../../src/intake/text/clean.ts";
 import { ADDRESSES, chunked, IPVS, readFiles, SERVICE_YAML, sourcesOf } from "./support.ts";
 
 const PASTE = `节点之间不通。 It times out.\n\nroot@n1:~# ip a\n${ADDRESSES}root@n1:~# cat web.yaml\n${SERVICE_YAML}root@n1:~# ipvsadm -Ln\n${IPVS}`;
@@ -48,4 +49,16 @@ test("a quotation marks what it leaves out", async () => {
   expect(await quoted("a [31mred[0m word")).toBe("a …red… word");
   expect(await quoted("waited [10ms] and [5m]")).toBe("waited [10ms] and [5m]");
   expect(await quoted(`start ${"x".repeat(900)} end`)).toMatch(/^start x{100,200}…x{100,200} end$/);
+});
+
+test("a long text needs cleaning exactly when its short part does", () => {
+  const unit = fc.oneof(
+    fc.nat(130).map((code) => String.fromCharCode(code)),
+    fc.constantFrom("[0m", "[1;31", "[?2004", "\u00a0", "节", "\ud800"),
+  );
+  const padding = "plain\ttext\n".repeat(500);
+  const property = fc.property(fc.string({ unit, maxLength: 3 }), (text) => {
+    expect(needsCleaning(`${padding}${text}\n${padding}`)).toBe(needsCleaning(text));
+  });
+  fc.assert(property, { seed: 1, numRuns: 1000 });
 });

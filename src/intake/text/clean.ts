@@ -1,4 +1,5 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: these patterns remove them
+import { Buffer } from "node:buffer";
 
 const COLOUR = /\x1b\[[0-9;?]{0,40}[A-Za-z]/g;
 /** Window titles, character sets and keypad modes, as `script` records them. */
@@ -10,11 +11,29 @@ const WIDE_SPACE = /[\u00a0\u2000-\u200a\u202f\u3000]/g;
 const INVISIBLE = /[\x00-\x08\x0b-\x1f\x7f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]/g;
 
 const PLAIN = /^[\t\n\x20-\x7e]*$/;
-const BARE_COLOUR_START = /\[(?:[\d;]{0,36}m|\?2004)/;
+const ASCII = Array.from({ length: 128 }, (_, code) => String.fromCharCode(code));
+const CONTROLS = ASCII.filter((character) => !PLAIN.test(character));
+/** From this length, a native search for each control character is quicker than one pattern. */
+const LONG_TEXT = 2048;
+const BARE_COLOUR_REST = /[\d;]{0,36}m|\?2004/y;
 
 /** False means that `cleanLine` would change none of its lines. */
 export function needsCleaning(text: string): boolean {
-  return !PLAIN.test(text) || (text.includes("[") && BARE_COLOUR_START.test(text));
+  return !isPlain(text) || mayHaveBareColour(text);
+}
+
+function isPlain(text: string): boolean {
+  if (text.length < LONG_TEXT) return PLAIN.test(text);
+  const isAscii = Buffer.byteLength(text) === text.length;
+  return isAscii && !CONTROLS.some((control) => text.includes(control));
+}
+
+function mayHaveBareColour(text: string): boolean {
+  for (let at = text.indexOf("["); at >= 0; at = text.indexOf("[", at + 1)) {
+    BARE_COLOUR_REST.lastIndex = at + 1;
+    if (BARE_COLOUR_REST.test(text)) return true;
+  }
+  return false;
 }
 
 /** What a terminal would have shown, in plain characters. */

@@ -116,7 +116,11 @@ describe("known messages", () => {
 it("finds a literal wherever it stands, in any case", () => {
   const item = { literal: "table full" };
   const index = new LiteralIndex([item]);
-  const padding = fc.string({ unit: fc.constantFrom(..."abt le"), maxLength: 40 });
+  const padding = fc.string({ unit: fc.constantFrom(..."abt leé节Ŵ"), maxLength: 40 });
+  const long = " ".repeat(5000);
+  expect(index.find(`${long}table full`)?.get(item)).toBe(long.length);
+  // Its first character has the low byte of a "t".
+  expect(index.find("Ŵable full")).toBeUndefined();
 
   fc.assert(
     fc.property(padding, padding, (before, after) => {
