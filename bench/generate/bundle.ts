@@ -14,6 +14,8 @@ export interface BundleShape extends Shape {
   readonly noise?: Noise;
   /** Names of files to leave out. */
   readonly without?: readonly string[];
+  /** Each node's files come against the order of their names, so nft's before iptables-save's. */
+  readonly reversed?: boolean;
 }
 
 const PROXY_FILES = {
@@ -27,16 +29,17 @@ const CAPTURED_AT = new Date("2026-03-02T06:00:09Z");
 export function* bundleFiles(cluster: Cluster, shape: BundleShape): Iterable<[string, string]> {
   const isWanted = (name: string): boolean => !shape.without?.includes(name);
 
+  for (const [name, write] of clusterFiles(cluster)) {
+    if (isWanted(name)) yield [`cluster/${name}`, write()];
+  }
   for (const node of cluster.captured) {
     const files = [...hostFiles(cluster, node), ...PROXY_FILES[cluster.mode](cluster, node)];
-    for (const [name, lines] of files) {
+    files.sort(([a], [b]) => a.localeCompare(b, "en"));
+    for (const [name, lines] of shape.reversed ? files.reverse() : files) {
       if (isWanted(name)) yield [`nodes/${node.name}/${name}`, `${lines.join("\n")}\n`];
     }
   }
   if (shape.noise) yield* logFiles(cluster, shape.noise);
-  for (const [name, write] of clusterFiles(cluster)) {
-    if (isWanted(name)) yield [`cluster/${name}`, write()];
-  }
 }
 
 export async function writeTarGz(path: string, files: Iterable<[string, string]>): Promise<void> {

@@ -467,8 +467,9 @@ main() {
 
 	capture_all
 	set --
-	for part in manifest.txt cluster nodes; do
-		[ -e "$bundle/$part" ] && set -- "$@" "$part"
+	# In the order of their names: deadhop reads nft.txt faster once it has seen iptables-save.txt.
+	for part in "$bundle/manifest.txt" "$bundle/cluster" "$bundle"/nodes/*/*; do
+		[ -e "$part" ] && set -- "$@" "${part#"$bundle"/}"
 	done
 	if [ "$output" = - ]; then
 		tar -czf - -C "$bundle" "$@"

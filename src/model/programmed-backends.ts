@@ -36,24 +36,6 @@ export function findBackends(
   return { backends, whole, externalBackends: outsider.backends };
 }
 
-const WALK = Symbol("walk");
-
-/** Own properties, so that spreading keeps them. Sharing the getters keeps each object cheap. */
-const LAZY_FIELDS: PropertyDescriptorMap = Object.fromEntries(
-  (["backends", "whole", "externalBackends"] as const).map((field) => {
-    function get(this: { [WALK]: () => Backends }): unknown {
-      return this[WALK]()[field];
-    }
-    return [field, { enumerable: true, get }];
-  }),
-);
-
-/** Adds the fields of `Backends`, which call `walk` when they are read. */
-export function withLazyBackends<T extends object>(known: T, walk: () => Backends): T & Backends {
-  Object.defineProperty(known, WALK, { value: walk });
-  return Object.defineProperties(known, LAZY_FIELDS) as T & Backends;
-}
-
 class Walk {
   readonly backends: ProgrammedBackend[] = [];
   whole = true;

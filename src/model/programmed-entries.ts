@@ -1,15 +1,18 @@
 import { type Family, familyOf, type Ip } from "../net/ip.ts";
 import type { Transport } from "../net/port.ts";
+import { isDefined } from "./collections.ts";
 import type {
   Action,
   Chain,
   Field,
   FirewallRule,
+  FirewallSet,
   FirewallTable,
   SetElement,
   Value,
 } from "./firewall.ts";
-import { hashFrontend, positionsOf, sameFrontend } from "./programmed-lookup.ts";
+import { HashIndex } from "./hash-index.ts";
+import { hashFrontend, sameFrontend } from "./programmed-lookup.ts";
 import type { Frontend } from "./programmed-types.ts";
 import type { Located } from "./source.ts";
 
@@ -114,11 +117,13 @@ export function* mapEntries(table: FirewallTable, names = FRONTEND_MAPS): Iterab
 export class EntryIndex {
   readonly table: FirewallTable;
   private readonly chains: readonly Chain[];
-  private hashes: Int32Array[] | undefined;
+  private readonly maps: readonly FirewallSet[];
+  private byFrontend: { chain: Chain; index: HashIndex }[] | undefined;
 
   constructor(table: FirewallTable) {
     this.table = table;
     this.chains = dispatchChains(table);
+    this.maps = FRONTEND_MAPS.flatMap((name) => table.set(name) ?? []);
   }
 
   *all(): Iterable<Entry> {
@@ -138,21 +143,27 @@ export class EntryIndex {
     });
   }
 
-  private *rulesAt(frontend: Frontend): Iterable<Entry | undefined> {
-    this.hashes ??= this.chains.map(({ rules }) => {
-      return Int32Array.from(rules, (rule) => hashFrontend(frontendOfRule(this.table, rule)));
+  private rulesAt(frontend: Frontend): (Entry | undefined)[] {
+    const { table } = this;
+    this.byFrontend ??= this.chains.flatMap((chain) => {
+      const frontends = chain.rules.map((rule) => frontendOfRule(table, rule));
+      return frontends.some(isDefined)
+        ? { chain, index: new HashIndex(frontends.map(hashFrontend)) }
+        : [];
     });
+
     const wanted = hashFrontend(frontend);
-    for (const [position, hashes] of this.hashes.entries()) {
-      const chain = this.chains[position];
-      if (chain) yield* positionsOf(hashes, wanted).map((at) => entryOfRule(this.table, chain, at));
+    const found: (Entry | undefined)[] = [];
+    for (const { chain, index } of this.byFrontend) {
+      for (const at of index.positionsOf(wanted)) found.push(entryOfRule(table, chain, at));
     }
+    return found;
   }
 
   private elementsAt({ ip, protocol, port }: Frontend): (Entry | undefined)[] {
-    const key = [...(ip === undefined ? [] : [ip]), PROTOCOL_NUMBERS[protocol], port];
-    return FRONTEND_MAPS.map((name) => {
-      const element = this.table.set(name)?.find(key);
+    const number = PROTOCOL_NUMBERS[protocol];
+    return this.maps.map((map) => {
+      const element = map.find(ip === undefined ? [number, port] : [ip, number, port]);
       return element && entryOfElement(this.table, element);
     });
   }

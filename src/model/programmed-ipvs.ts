@@ -1,6 +1,7 @@
 import { familyOf } from "../net/ip.ts";
+import { HashIndex, hashOf } from "./hash-index.ts";
 import { type VirtualServer, virtualServerKey } from "./host-facts.ts";
-import { hashFrontend, positionsOf, sameFrontend } from "./programmed-lookup.ts";
+import { hashFrontend, sameFrontend } from "./programmed-lookup.ts";
 import type { Frontend, ProgrammedService } from "./programmed-types.ts";
 import type { Host } from "./snapshot.ts";
 import type { Located } from "./source.ts";
@@ -9,14 +10,13 @@ import type { Located } from "./source.ts";
 export class ServerIndex {
   private readonly host: Host;
   private readonly servers: readonly VirtualServer[];
-  private readonly hashes: Int32Array;
-  private readonly ports: Int32Array;
+  private readonly byFrontend: HashIndex;
+  private byPort: HashIndex | undefined;
 
   constructor(host: Host) {
     this.host = host;
     this.servers = host.facts("virtual-server").filter(({ configuredOnly }) => !configuredOnly);
-    this.hashes = Int32Array.from(this.servers, (server) => hashFrontend(frontendOf(server)));
-    this.ports = Int32Array.from(this.servers, (server) => frontendOf(server)?.port ?? 0);
+    this.byFrontend = new HashIndex(this.servers.map(frontendOf).map(hashFrontend));
   }
 
   *all(): Iterable<ProgrammedService> {
@@ -24,14 +24,17 @@ export class ServerIndex {
   }
 
   at(frontend: Frontend): ProgrammedService[] {
-    const candidates = this.servicesAt(positionsOf(this.hashes, hashFrontend(frontend)));
+    const candidates = this.servicesAt(this.byFrontend.positionsOf(hashFrontend(frontend)));
     return candidates.filter((service) => sameFrontend(service.frontend, frontend));
   }
 
   provesAbsent(frontend: Frontend): Located | undefined {
     const { protocol, ip, port, family } = frontend;
     if (ip === undefined) {
-      const isServed = this.servicesAt(positionsOf(this.ports, port)).some((service) => {
+      this.byPort ??= new HashIndex(
+        this.servers.map((each) => hashOf(frontendOf(each)?.port ?? 0)),
+      );
+      const isServed = this.servicesAt(this.byPort.positionsOf(hashOf(port))).some((service) => {
         return sameFrontend({ ...service.frontend, ip }, frontend);
       });
       return isServed ? undefined : this.host.listing("virtual-servers", { family });

@@ -1,11 +1,10 @@
 import type { Chain, FirewallTable } from "./firewall.ts";
-import { findBackends, serviceNamedIn, withLazyBackends } from "./programmed-backends.ts";
-import { type Entry, EntryIndex } from "./programmed-entries.ts";
+import { EntryIndex } from "./programmed-entries.ts";
 import { ServerIndex } from "./programmed-ipvs.ts";
 import { looseBackendsOf, mechanismOf, refusalsOf } from "./programmed-labels.ts";
 import { sameFrontend } from "./programmed-lookup.ts";
+import { RuleService } from "./programmed-rule.ts";
 import type {
-  Backends,
   Frontend,
   LooseBackend,
   Mechanism,
@@ -22,7 +21,6 @@ const HOMES = {
   iptables: { table: "nat", listing: "firewall-tables" },
   nftables: { table: "kube-proxy", listing: "nft-tables" },
 } as const;
-const KUBE_PROXY_CHAIN = /^(KUBE-(SVC|SVL|EXT|XLB|FW)|service|local|external)-[A-Z0-9]{8}/;
 
 /** IPVS, iptables and nftables in one form. */
 export const programmedServices: (host: Host) => Programmed = derived(
@@ -58,15 +56,20 @@ class HostProgram implements Programmed {
     if (mechanism === undefined || mechanism === "ipvs") yield* this.servers.all();
     for (const index of this.indexes) {
       if (mechanism !== undefined && mechanism !== mechanismOf(index.table)) continue;
-      for (const entry of index.all()) yield* serviceOfEntry(index.table, entry);
+      for (const entry of index.all()) {
+        const service = new RuleService(index.table, entry);
+        if (service.translates()) yield service;
+      }
     }
   }
 
   at(frontend: Frontend): ProgrammedService[] {
-    const byRules = this.indexes.flatMap((index) => {
-      return index.at(frontend).flatMap((entry) => serviceOfEntry(index.table, entry));
-    });
-    return [...this.servers.at(frontend), ...byRules];
+    const found = this.servers.at(frontend);
+    for (const index of this.indexes) {
+      const services = index.at(frontend).map((entry) => new RuleService(index.table, entry));
+      found.push(...services.filter((service) => service.translates()));
+    }
+    return found;
   }
 
   refusals(): readonly Refusal[] {
@@ -126,22 +129,3 @@ const isLegible = derived((chain: Chain) => {
     chain.rules.every(({ matches }) => matches.every(({ type }) => type !== "unknown"))
   );
 });
-
-function serviceOfEntry(table: FirewallTable, entry: Entry): ProgrammedService[] {
-  const { source, line, frontend, actions, comment } = entry;
-  const target = actions.find((action) => "chain" in action)?.chain ?? "";
-  const byKubeProxy = KUBE_PROXY_CHAIN.test(target);
-  // The walk to the backends is most of the work, and many callers want only the frontend.
-  let found: Backends | undefined;
-  const walk = (): Backends => {
-    found ??= findBackends(table, actions, entry, frontend.port);
-    return found;
-  };
-  if (!byKubeProxy && walk().backends.length === 0) return [];
-
-  const service = serviceNamedIn(comment) ?? serviceNamedIn(target);
-  const mechanism = mechanismOf(table);
-  const localOnly = target.startsWith("KUBE-SVL-") || target.startsWith("local-");
-  const known = { source, line, mechanism, frontend, byKubeProxy, localOnly, service };
-  return [withLazyBackends(known, walk)];
-}

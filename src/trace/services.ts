@@ -1,31 +1,14 @@
 import { hostsAt } from "../model/addresses.ts";
-import { append } from "../model/collections.ts";
 import type { Endpoint, Service, ServicePort } from "../model/kube-facts.ts";
 import { serviceRanges } from "../model/ranges.ts";
-import { derived, type Host, type Snapshot } from "../model/snapshot.ts";
+import { servicesAt, servicesOnNodePort } from "../model/service-index.ts";
+import type { Host, Snapshot } from "../model/snapshot.ts";
 import type { Ip } from "../net/ip.ts";
 import type { IpPort } from "../net/port.ts";
 import { contains } from "../net/prefix.ts";
 import { type Flow, PROTOCOL } from "./packet.ts";
 
 export const KUBELET_PORT = 10_250;
-
-const serviceIndex = derived((snapshot: Snapshot) => {
-  const byAddress = new Map<Ip, Service[]>();
-  const byNodePort = new Map<number, Service[]>();
-  for (const service of snapshot.facts("service")) {
-    const { clusterIps = [], externalIps = [], ingress = [], ports = [] } = service;
-    for (const { value } of [...clusterIps, ...externalIps, ...ingress]) {
-      append(byAddress, value, service);
-    }
-    for (const { nodePort } of ports) if (nodePort) append(byNodePort, nodePort, service);
-  }
-  return { byAddress, byNodePort };
-});
-
-export function servicesAt(snapshot: Snapshot, ip: Ip): readonly Service[] {
-  return serviceIndex(snapshot).byAddress.get(ip) ?? [];
-}
 
 /** An address that means something only to the service proxy, so that no router knows it. */
 export function isClusterIp(snapshot: Snapshot, ip: Ip): boolean {
@@ -43,7 +26,7 @@ export function serviceFor(snapshot: Snapshot, flow: Flow, toNode: boolean): Ser
       offered[key] === port && PROTOCOL[offered.protocol] === flow.protocol;
     return service.ports?.some(matches) ?? false;
   };
-  const onNodePort = toNode ? (serviceIndex(snapshot).byNodePort.get(port) ?? []) : [];
+  const onNodePort = toNode ? servicesOnNodePort(snapshot, port) : [];
   return (
     servicesAt(snapshot, ip).find((service) => offers(service, "port")) ??
     onNodePort.find((service) => offers(service, "nodePort"))

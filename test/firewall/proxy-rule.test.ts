@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseEndpointRule } from "../../src/parse/firewall/iptables/endpoint-rule.ts";
+import { parseProxyRule } from "../../src/parse/firewall/iptables/proxy-rule.ts";
 import { ruleOfOptions } from "../../src/parse/firewall/iptables/rule.ts";
 import { groupOptions, splitRule } from "../../src/parse/firewall/iptables/words.ts";
 
@@ -18,18 +18,31 @@ const rule = fc.oneof(
   fc.tuple(protocol, fc.ipV4(), fc.nat(65535)).map(([name, ip, port]) => {
     return `-p ${name} -m ${name} -j DNAT --to-destination ${ip}:${port}`;
   }),
+  fc
+    .record({
+      outside: fc.option(fc.tuple(fc.ipV4(), fc.nat(32)), { freq: 2 }),
+      ip: fc.ipV4(),
+      name: protocol,
+      comment: fc.constantFrom("", '-m comment --comment "shop/web:http cluster IP" '),
+      port: fc.nat(65535),
+      target: fc.constantFrom("KUBE-MARK-MASQ", "KUBE-SVC-FJB7AUXBVCV3S2D5"),
+    })
+    .map(({ outside, ip, name, comment, port, target }) => {
+      const source = outside ? `! -s ${outside.join("/")} ` : "";
+      return `${source}-d ${ip}/32 -p ${name} ${comment}-m ${name} --dport ${port} -j ${target}`;
+    }),
 );
 
-test("the fast path reads kube-proxy's endpoint rules as the general parser does", () => {
-  const agrees = (text) => void expect(parseEndpointRule(text)).toStrictEqual(general(text));
+test("the fast path reads kube-proxy's rules as the general parser does", () => {
+  const agrees = (text) => void expect(parseProxyRule(text)).toStrictEqual(general(text));
   fc.assert(fc.property(rule, agrees), { seed: 1, numRuns: 300 });
 });
 
 test("it agrees on a damaged rule, or leaves it to the general parser", () => {
   const edit = fc.constantFrom("", " ", "!", "0", "9", ".", ":", "-", "x", '"');
-  const property = fc.property(rule, fc.nat(80), fc.nat(1), edit, (text, at, cut, inserted) => {
+  const property = fc.property(rule, fc.nat(140), fc.nat(1), edit, (text, at, cut, inserted) => {
     const damaged = text.slice(0, at) + inserted + text.slice(at + cut);
-    expect([undefined, general(damaged)]).toContainEqual(parseEndpointRule(damaged));
+    expect([undefined, general(damaged)]).toContainEqual(parseProxyRule(damaged));
   });
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  fc.assert(property, { seed: 1, numRuns: 3000 });
 });

@@ -1,13 +1,14 @@
 import type { Ip } from "../../net/ip.ts";
 import { uniqueBy } from "../collections.ts";
-import { CompactIndex, indexByName } from "../compact-index.ts";
+import { CompactIndex } from "../compact-index.ts";
 import type { Fact, FactKind, FactOf, Reading } from "../fact.ts";
-import type { EndpointList, KubeObject, Pod, Service } from "../kube-facts.ts";
+import type { EndpointList, Pod, Service } from "../kube-facts.ts";
 import type { Claim } from "../message-facts.ts";
 import type { ClaimId } from "../message-ids.ts";
 import type { Host, ServiceEndpoints, Snapshot } from "../snapshot.ts";
 import type { Located } from "../source.ts";
 import { isKernelState } from "./kinds.ts";
+import { ObjectIndex } from "./object-index.ts";
 import type { Placement } from "./placement.ts";
 import { HostStore, Store } from "./store.ts";
 
@@ -27,10 +28,10 @@ export class ClusterStore extends Store implements Snapshot {
   readonly #hostsByName = new Map<string, HostStore>();
   /** Kinds that only hosts hold. The others are kept here too, in the order of the input. */
   readonly #kernelKinds = new Set<FactKind>();
-  #services?: CompactIndex<string, Service>;
-  #pods?: CompactIndex<string, Pod>;
+  #services?: ObjectIndex<Service>;
+  #pods?: ObjectIndex<Pod>;
   #podsByIp?: CompactIndex<Ip, Pod>;
-  #endpoints?: CompactIndex<string, EndpointList>;
+  #endpoints?: ObjectIndex<EndpointList>;
 
   constructor(readings: readonly Reading[], placement: Placement, position: Position) {
     super();
@@ -61,13 +62,13 @@ export class ClusterStore extends Store implements Snapshot {
   }
 
   service(namespace: string | undefined, name: string): Service | undefined {
-    this.#services ??= indexByName(this.facts("service"));
-    return inNamespace(this.#services.get(name), namespace)[0];
+    this.#services ??= new ObjectIndex(this.facts("service"));
+    return this.#services.find(namespace, name)[0];
   }
 
   pod(namespace: string | undefined, name: string): Pod | undefined {
-    this.#pods ??= indexByName(this.facts("pod"));
-    return inNamespace(this.#pods.get(name), namespace)[0];
+    this.#pods ??= new ObjectIndex(this.facts("pod"));
+    return this.#pods.find(namespace, name)[0];
   }
 
   podsAt(ip: Ip): readonly Pod[] {
@@ -78,13 +79,15 @@ export class ClusterStore extends Store implements Snapshot {
   }
 
   endpointsOf(service: Pick<Service, "namespace" | "name">): ServiceEndpoints | undefined {
-    this.#endpoints ??= indexByName(this.facts("endpoints"));
-    const shown = inNamespace(this.#endpoints.get(service.name), service.namespace);
+    this.#endpoints ??= new ObjectIndex(this.facts("endpoints"));
+    const shown = this.#endpoints.find(service.namespace, service.name);
     const slices = shown.filter((list) => list.slice !== undefined);
-    const others = shown.filter((list) => list.slice === undefined);
-
-    const fromSlices = joinLists(uniqueBy(slices.sort(wholeFirst), (list) => list.slice));
+    const fromSlices = joinLists(
+      slices.length > 1 ? uniqueBy(slices.sort(wholeFirst), (list) => list.slice) : slices,
+    );
     if (fromSlices?.whole && !fromSlices.endpoints[0]?.mayBeUnready) return fromSlices;
+
+    const others = shown.filter((list) => list.slice === undefined);
     const fromOther = joinLists(others.sort(wholeFirst).slice(0, 1));
     return fromOther?.whole ? fromOther : (fromSlices ?? fromOther);
   }
@@ -130,16 +133,6 @@ function compareNames(a: string, b: string): number {
   const [stemA, stemB] = [a.replace(/\d/g, ""), b.replace(/\d/g, "")];
   if (stemA === stemB && a.length !== b.length) return a.length - b.length;
   return a < b ? -1 : Number(a > b);
-}
-
-/** The namesakes in this namespace. An unknown one matches only if that is not ambiguous. */
-function inNamespace<T extends KubeObject>(namesakes: T[], namespace?: string): T[] {
-  const exact = namesakes.filter((object) => object.namespace === namespace);
-  if (exact.length === namesakes.length) return exact;
-
-  const stated = new Set(namesakes.map((object) => object.namespace).filter(Boolean));
-  if (namespace) stated.add(namespace);
-  return stated.size <= 1 ? [...namesakes] : exact;
 }
 
 function wholeFirst(a: EndpointList, b: EndpointList): number {

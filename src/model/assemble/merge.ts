@@ -1,5 +1,6 @@
 import { familyOf } from "../../net/ip.ts";
 import { groupBy, uniqueBy } from "../collections.ts";
+import { indexByName } from "../compact-index.ts";
 import type { Fact, FactKind, FactOf } from "../fact.ts";
 import type { IpSet } from "../firewall.ts";
 import { mergeTables } from "../firewall-merge.ts";
@@ -116,12 +117,22 @@ function combineNode(views: KubeNode[]): KubeNode {
   return notReady ? { ...node, ready: notReady.ready } : node;
 }
 
-/** A view without a namespace joins its namesake, if there is only one. */
+/** Most names stand once, and a Map of them all would outweigh the objects. */
 function combineObjects<T extends KubeObject & Fact>(objects: T[]): T[] {
-  return [...groupBy(objects, (object) => object.name).values()].flatMap((namesakes) => {
-    if (namesakes.length === 1) return namesakes;
-    const byNamespace = groupBy(namesakes, (object) => object.namespace || undefined);
-    const isOneObject = byNamespace.size === 2 && byNamespace.has(undefined);
-    return isOneObject ? [combine(namesakes)] : [...byNamespace.values()].map(combine);
+  const byName = indexByName(objects);
+  const repeated = new Set<string>();
+  return objects.flatMap((object) => {
+    if (repeated.has(object.name)) return [];
+    const namesakes = byName.get(object.name);
+    if (namesakes.length === 1) return object;
+    repeated.add(object.name);
+    return combineNamesakes(namesakes);
   });
+}
+
+/** A view without a namespace joins its namesake, if there is only one. */
+function combineNamesakes<T extends KubeObject & Fact>(namesakes: T[]): T[] {
+  const byNamespace = groupBy(namesakes, (object) => object.namespace || undefined);
+  const isOneObject = byNamespace.size === 2 && byNamespace.has(undefined);
+  return isOneObject ? [combine(namesakes)] : [...byNamespace.values()].map(combine);
 }

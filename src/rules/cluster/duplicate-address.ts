@@ -5,7 +5,7 @@ import { type Citation, capturedApart, cite } from "../../model/source.ts";
 import { formatIp, type Ip } from "../../net/ip.ts";
 import type { Rule, RuleContext } from "../rule.ts";
 import { citeIf, reported } from "../shared/evidence.ts";
-import { servicesAt } from "../shared/services.ts";
+import { proxiedAt } from "../shared/services.ts";
 import { listOf } from "../shared/words.ts";
 import { faultOf, showAddress, splitLeases } from "./duplicate-advice.ts";
 import { type Holding, heldTwice, registeredTwice } from "./duplicate-holders.ts";
@@ -50,7 +50,7 @@ function kubeVipSets(snapshot: Snapshot, key: string): boolean {
 function announcedByBgp(snapshot: Snapshot, ip: Ip): boolean {
   const isKubeVips =
     virtualAddresses(snapshot).get(ip)?.manager === "kube-vip" ||
-    servicesAt(snapshot, ip).length > 0;
+    proxiedAt(snapshot, ip).length > 0;
   const routed = kubeVipSets(snapshot, "bgp_enable") || kubeVipSets(snapshot, "vip_routingtable");
   return isKubeVips && routed && !kubeVipSets(snapshot, "vip_arp");
 }
@@ -67,7 +67,7 @@ function impliedByLeases(snapshot: Snapshot): [Ip, Holding[]][] {
   const shared = unique([
     ...virtualAddresses(snapshot).keys(),
     ...dialled.filter(isDefined),
-  ]).filter((ip) => servicesAt(snapshot, ip).length > 0);
+  ]).filter((ip) => proxiedAt(snapshot, ip).length > 0);
   return shared.map((ip) => [ip, holders]);
 }
 
@@ -111,7 +111,7 @@ function checkArpReplies(
     if (replies.length < 2 || known.has(ip)) continue;
     const macs = listOf(replies.map(({ mac }) => mac));
     const evidence = replies.slice(0, 4).map((reply) => cite(reply, "answers for it"));
-    if (virtualAddresses(snapshot).has(ip) && servicesAt(snapshot, ip).length === 0) {
+    if (virtualAddresses(snapshot).has(ip) && proxiedAt(snapshot, ip).length === 0) {
       report(faultOf(snapshot, ip, `the machines at ${macs}`, evidence));
     } else {
       suspect({
@@ -159,7 +159,7 @@ function suspectSplitBrain({ snapshot, suspect }: RuleContext): void {
   );
   const leases = splitLeases(snapshot);
   const [vip] = virtualAddresses(snapshot);
-  const mayShare = !vip || servicesAt(snapshot, vip[0]).length > 0;
+  const mayShare = !vip || proxiedAt(snapshot, vip[0]).length > 0;
   if (leases.length > 0 && (symptoms.length > 0 || mayShare)) {
     const why =
       "kube-vip's control-plane and Service leases have different holders. If both use one address, it is up on both nodes.";

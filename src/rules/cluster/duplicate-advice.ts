@@ -4,7 +4,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { type Citation, cite } from "../../model/source.ts";
 import { formatIp, type Ip } from "../../net/ip.ts";
 import type { Command, Fault, FixStep } from "../rule.ts";
-import { servicesAt } from "../shared/services.ts";
+import { proxiedAt } from "../shared/services.ts";
 import { listOf, sentences } from "../shared/words.ts";
 import { sh } from "../shell.ts";
 import { registeredTwice } from "./duplicate-holders.ts";
@@ -60,7 +60,7 @@ export function faultOf(
 ): Fault {
   const address = formatIp(ip);
   const cause = causeOf(snapshot, ip);
-  const services = servicesAt(snapshot, ip).map(qualifiedName);
+  const services = proxiedAt(snapshot, ip).map(qualifiedName);
   const leases = cause === "kube-vip-leases" ? splitLeases(snapshot) : [];
   const vrrpDrop = cause === "keepalived" ? droppedVrrp(snapshot) : undefined;
 

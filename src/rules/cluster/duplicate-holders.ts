@@ -5,7 +5,7 @@ import type { Host, Snapshot } from "../../model/snapshot.ts";
 import type { Located } from "../../model/source.ts";
 import { familyOf, type Ip } from "../../net/ip.ts";
 import { contains } from "../../net/prefix.ts";
-import { servicesAt } from "../shared/services.ts";
+import { proxiedAt } from "../shared/services.ts";
 import { isGuestNatAddress, virtualAddresses } from "./shared-addresses.ts";
 
 export interface Holding extends Located {
@@ -91,7 +91,7 @@ function siblingsOf(host: Host, { ip, device }: Address): Address[] {
 
 /** A bridge or NAT network private to each machine repeats its addresses harmlessly. */
 function shareNetwork(snapshot: Snapshot, ip: Ip, cards: readonly OnCard[]): boolean {
-  if (virtualAddresses(snapshot).has(ip) || servicesAt(snapshot, ip).length > 0) return true;
+  if (virtualAddresses(snapshot).has(ip) || proxiedAt(snapshot, ip).length > 0) return true;
 
   const siblings = cards.map(({ host, address }) =>
     siblingsOf(host, address)

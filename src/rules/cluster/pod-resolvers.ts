@@ -9,7 +9,7 @@ import type { Snapshot } from "../../model/snapshot.ts";
 import { type Stated, stated } from "../../model/source.ts";
 import { familyOf, formatIp, type Ip, isLinkLocal, isLoopback, parseIp } from "../../net/ip.ts";
 import { contains } from "../../net/prefix.ts";
-import { servicesAt } from "../shared/services.ts";
+import { proxiedAt } from "../shared/services.ts";
 import { dnsService, isDnsService } from "./dns-service.ts";
 import { dnsFailures } from "./symptoms.ts";
 
@@ -103,7 +103,7 @@ export function isWrong(snapshot: Snapshot, ip: Ip, actual: readonly Actual[]): 
     return false;
   if (isLinkLocal(ip) || isLoopback(ip) || hostsAt(snapshot, ip).length > 0) return false;
 
-  const servesDns = servicesAt(snapshot, ip).some(
+  const servesDns = proxiedAt(snapshot, ip).some(
     ({ ports }) => ports?.some(({ port }) => port === 53) ?? true,
   );
   return !servesDns && !isLocalCache(snapshot, ip);

@@ -172,19 +172,21 @@ function staleAmong(
   const byAddress = groupBy(usable, ({ ip }) => ip);
   return backends.filter(({ ip, port, weight }) => {
     if (weight === 0) return false;
-    const ports = byAddress.get(ip)?.flatMap((endpoint) => endpoint.ports);
-    if (ports) return ports.length > 0 && !ports.some((each) => each.port === port);
-    return !snapshot.podsAt(ip).some((pod) => pod.status?.value === "Terminating");
+    const endpoints = byAddress.get(ip);
+    if (!endpoints) return !snapshot.podsAt(ip).some((pod) => pod.status?.value === "Terminating");
+
+    const offersPort = endpoints.some(({ ports }) => ports.some((each) => each.port === port));
+    return !offersPort && endpoints.some(({ ports }) => ports.length > 0);
   });
 }
 
 /** An Endpoints object has only the Service's first family, and slices may have been asked for singly. */
 function showsFamily({ endpoints, lists }: ServiceEndpoints, { ip }: ProgrammedBackend): boolean {
-  const families = [
-    ...lists.map(({ family }) => family),
-    ...endpoints.slice(0, 1).map((each) => familyOf(each.ip)),
-  ];
-  return families.includes(familyOf(ip)) || families.every((family) => family === undefined);
+  const family = familyOf(ip);
+  const [first] = endpoints;
+  if (first && familyOf(first.ip) === family) return true;
+  if (lists.some((list) => list.family === family)) return true;
+  return !first && lists.every((list) => list.family === undefined);
 }
 
 /** The endpoints that every node must have. Under Local policy or hints, nodes rightly differ. */

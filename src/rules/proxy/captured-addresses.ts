@@ -9,7 +9,7 @@ import { type Citation, cite, type Located, type Stated, stated } from "../../mo
 import { familyOf, formatIp, type Ip, isLoopback, parseIp } from "../../net/ip.ts";
 import { parseIpPort } from "../../net/port.ts";
 import { bitsOf } from "../../net/prefix.ts";
-import { publishedAddresses, servicesAt } from "../shared/services.ts";
+import { proxiedAt, publishedAddresses } from "../shared/services.ts";
 import { listOf } from "../shared/words.ts";
 
 /** An address that the nodes need to reach: a node's own, or the control plane's. */
@@ -143,7 +143,7 @@ function balancedApiservers(snapshot: Snapshot): { ip: Ip; port: number; at: Loc
 
 /** Some clusters put a LoadBalancer Service in front of their own apiservers. */
 function isServicePort(snapshot: Snapshot, ip: Ip, port: number): boolean {
-  const declared = servicesAt(snapshot, ip).some(({ ports }) =>
+  const declared = proxiedAt(snapshot, ip).some(({ ports }) =>
     ports?.some((each) => each.port === port),
   );
   if (declared || snapshot.facts("service").length > 0) return declared;

@@ -7,7 +7,7 @@ import type { Host, Snapshot } from "../../model/snapshot.ts";
 import { type Citation, cite, type Located } from "../../model/source.ts";
 import { formatIp, type Ip, parseIp } from "../../net/ip.ts";
 import { type IpPort, parsePort, type Transport } from "../../net/port.ts";
-import { servicesAt } from "../shared/services.ts";
+import { proxiedAt } from "../shared/services.ts";
 import { duration } from "../shared/words.ts";
 
 const ONE_SYNC_MS = 5000;
@@ -121,7 +121,7 @@ function ofRepeatedDeletions(snapshot: Snapshot): ForeignServer[] {
     const [first, last] = [message.time, message.latest.at(-1)?.time];
     const isSpread = first !== undefined && last !== undefined && last - first > ONE_SYNC_MS;
     if (ip === undefined || port === undefined || count < 2 || !isSpread) return [];
-    if (servicesAt(snapshot, ip).length > 0) return [];
+    if (proxiedAt(snapshot, ip).length > 0) return [];
     const hosts = hostList(snapshot, message);
     return [{ owner: "ipvsadm", protocol: "tcp", ip, port, hosts, declarations: [] }];
   });

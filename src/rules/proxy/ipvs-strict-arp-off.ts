@@ -13,7 +13,7 @@ import { reported } from "../shared/evidence.ts";
 import { setProxySetting } from "../shared/proxy-fix.ts";
 import { ipvsInUse, mayUseIpvs } from "../shared/proxy-mode.ts";
 import { metalLb } from "../shared/servicelb.ts";
-import { publishedAddresses, servicesAt } from "../shared/services.ts";
+import { proxiedAt, publishedAddresses } from "../shared/services.ts";
 import { listOf, sentences } from "../shared/words.ts";
 
 const STRICT_ARP = "ipvs-strict-arp";
@@ -144,7 +144,7 @@ function isServiceAddress(snapshot: Snapshot, ip: Ip): boolean {
   const pools = snapshot.facts("address-pool").filter(({ owner }) => owner === "metallb");
   const ranges = pools.flatMap((pool) => pool.ranges ?? []).map(({ value }) => value);
   return (
-    servicesAt(snapshot, ip).length > 0 ||
+    proxiedAt(snapshot, ip).length > 0 ||
     ranges.some((range) => ("length" in range ? contains(range, ip) : inRange(range, ip))) ||
     snapshot.hosts.some((host) => boundAddresses(host).some(({ value }) => value === ip))
   );

@@ -1,13 +1,13 @@
 import { boundAddresses } from "../../model/addresses.ts";
 import { servicesInEbpf } from "../../model/cluster.ts";
 import { unique } from "../../model/collections.ts";
-import { qualifiedName, type Service } from "../../model/kube-facts.ts";
+import { qualifiedName, type Service, type ServicePort } from "../../model/kube-facts.ts";
 import { programmedServices } from "../../model/programmed.ts";
 import type { Frontend, Mechanism } from "../../model/programmed-types.ts";
 import { proxyMode, runningMode } from "../../model/proxy.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
 import { capturedApart, changesBetween, cite, type Located } from "../../model/source.ts";
-import { familyOf } from "../../net/ip.ts";
+import { type Family, familyOf } from "../../net/ip.ts";
 import type { Fault, Rule, RuleContext } from "../rule.ts";
 import { proxyLog, proxyRules, withKubectl } from "../shared/commands.ts";
 import { servesPort } from "../shared/endpoints.ts";
@@ -65,9 +65,11 @@ function gapOn(snapshot: Snapshot, host: Host): Gap | undefined {
   const services: Service[] = [];
   let example: Gap["example"] | undefined;
   for (const service of snapshot.facts("service").filter(isProxied)) {
-    for (const frontend of expectedFrontends(snapshot, service, mode)) {
+    for (const { frontend, port } of clusterFrontends(service)) {
+      if (programmed.at(frontend).length > 0) continue;
+      if (mode !== "ipvs" && !needsNatRule(snapshot, service, port, frontend.family)) continue;
       const listing = programmed.provesAbsent(frontend, mode);
-      if (!listing || programmed.at(frontend).length > 0) continue;
+      if (!listing) continue;
       example ??= { service, frontend, listing };
       services.push(service);
       break;
@@ -76,21 +78,27 @@ function gapOn(snapshot: Snapshot, host: Host): Gap | undefined {
   return example && { host, mode, services, example };
 }
 
-/** Outside IPVS mode, a port without endpoints has no NAT rule, only a refusal in another table. */
-function expectedFrontends(snapshot: Snapshot, service: Service, mode: Mechanism): Frontend[] {
-  const ready = snapshot.endpointsOf(service)?.endpoints.filter((endpoint) => endpoint.ready);
-  const isLocal = service.internalTrafficPolicy?.value === "Local";
+function* clusterFrontends(service: Service): Iterable<{ frontend: Frontend; port: ServicePort }> {
+  for (const { value: ip } of service.clusterIps ?? []) {
+    for (const port of service.ports ?? []) {
+      const frontend = { protocol: port.protocol, family: familyOf(ip), ip, port: port.port };
+      yield { frontend, port };
+    }
+  }
+}
 
-  return (service.clusterIps ?? []).flatMap(({ value: ip }) => {
-    const family = familyOf(ip);
-    const expected = (service.ports ?? []).filter((port) => {
-      if (mode === "ipvs" || !ready) return true;
-      return (
-        !isLocal &&
-        ready.some((endpoint) => familyOf(endpoint.ip) === family && servesPort(endpoint, port))
-      );
-    });
-    return expected.map(({ protocol, port }) => ({ protocol, family, ip, port }));
+/** A port without endpoints has no NAT rule, only a refusal in another table. */
+function needsNatRule(
+  snapshot: Snapshot,
+  service: Service,
+  port: ServicePort,
+  family: Family,
+): boolean {
+  const listed = snapshot.endpointsOf(service);
+  if (!listed) return true;
+  if (service.internalTrafficPolicy?.value === "Local") return false;
+  return listed.endpoints.some((endpoint) => {
+    return endpoint.ready && familyOf(endpoint.ip) === family && servesPort(endpoint, port);
   });
 }
 

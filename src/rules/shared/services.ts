@@ -1,4 +1,3 @@
-import { append } from "../../model/collections.ts";
 import {
   type KubeObject,
   qualifiedName,
@@ -6,7 +5,8 @@ import {
   type ServicePort,
 } from "../../model/kube-facts.ts";
 import type { Frontend } from "../../model/programmed-types.ts";
-import { derived, type Snapshot } from "../../model/snapshot.ts";
+import { servicesAt, servicesOnNodePort } from "../../model/service-index.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
 import type { Stated } from "../../model/source.ts";
 import { formatIp, type Ip } from "../../net/ip.ts";
 import { formatIpPort } from "../../net/port.ts";
@@ -45,29 +45,20 @@ export interface Entrance {
   readonly role: "cluster" | "external" | "node-port";
 }
 
-const serviceIndex = derived((snapshot: Snapshot) => {
-  const byAddress = new Map<Ip, Service[]>();
-  const byNodePort = new Map<number, Service[]>();
-  for (const service of snapshot.facts("service").filter(isProxied)) {
-    const addresses = [...(service.clusterIps ?? []), ...publishedAddresses(service)];
-    for (const { value } of addresses) append(byAddress, value, service);
-    for (const { nodePort } of service.ports ?? []) {
-      if (nodePort !== undefined) append(byNodePort, nodePort, service);
-    }
-  }
-  return { byAddress, byNodePort };
-});
-
-/** The Services that have this cluster, external or load-balancer address. */
-export function servicesAt(snapshot: Snapshot, ip: Ip): readonly Service[] {
-  return serviceIndex(snapshot).byAddress.get(ip) ?? [];
+/** The Services for which kube-proxy programs this cluster, external or load-balancer address. */
+export function proxiedAt(snapshot: Snapshot, ip: Ip): Service[] {
+  const isWanted = ({ value }: Stated<Ip>): boolean => value === ip;
+  return servicesAt(snapshot, ip).filter((service) => {
+    if (!isProxied(service)) return false;
+    return service.clusterIps?.some(isWanted) || publishedAddresses(service).some(isWanted);
+  });
 }
 
 /** The Service port behind a frontend in the kernel. None if two Services claim it. */
 export function entranceAt(snapshot: Snapshot, frontend: Frontend): Entrance | undefined {
   const { ip, protocol } = frontend;
   const claimants: Entrance[] = [];
-  for (const service of ip === undefined ? [] : new Set(servicesAt(snapshot, ip))) {
+  for (const service of ip === undefined ? [] : proxiedAt(snapshot, ip)) {
     // An excerpt may show a Service's address without its ports.
     const { source, line, ports = [{ source, line, protocol, port: frontend.port }] } = service;
     const port = ports.find((each) => each.protocol === protocol && each.port === frontend.port);
@@ -76,7 +67,7 @@ export function entranceAt(snapshot: Snapshot, frontend: Frontend): Entrance | u
   }
   if (claimants.length > 0) return claimants.length === 1 ? claimants[0] : undefined;
 
-  for (const service of serviceIndex(snapshot).byNodePort.get(frontend.port) ?? []) {
+  for (const service of servicesOnNodePort(snapshot, frontend.port).filter(isProxied)) {
     const port = service.ports?.find(
       (each) => each.protocol === protocol && each.nodePort === frontend.port,
     );

@@ -1,5 +1,6 @@
-import { append } from "../../model/collections.ts";
+import { unique } from "../../model/collections.ts";
 import type { FirewallRule } from "../../model/firewall.ts";
+import { HashIndex, hashOf } from "../../model/hash-index.ts";
 import { derived } from "../../model/snapshot.ts";
 import type { Ip } from "../../net/ip.ts";
 import { bitsOf } from "../../net/prefix.ts";
@@ -8,7 +9,8 @@ import type { Flow } from "../packet.ts";
 /** Below this, testing every rule is faster than building an index. */
 const LONG_CHAIN = 32;
 
-type Positions = Map<Ip, number[]>;
+/** Stands for the hash of a rule that demands neither one address nor one port. */
+const GENERAL = 0;
 
 /** The one value that the rule demands of the field, if it does. */
 function demanded(rule: FirewallRule, field: "destination" | "destinationPort"): Ip | undefined {
@@ -26,25 +28,16 @@ function demanded(rule: FirewallRule, field: "destination" | "destinationPort"):
 }
 
 const indexOf = derived((rules: readonly FirewallRule[]) => {
-  const byAddress: Positions = new Map();
-  const byPort: Positions = new Map();
-  const general: number[] = [];
-
-  for (const [position, rule] of rules.entries()) {
-    const address = demanded(rule, "destination");
-    const port = address === undefined ? demanded(rule, "destinationPort") : undefined;
-    if (address !== undefined) append(byAddress, address, position);
-    else if (port !== undefined) append(byPort, port, position);
-    else general.push(position);
-  }
-  return { byAddress, byPort, general };
+  const demands = rules.map((rule) => {
+    return demanded(rule, "destination") ?? demanded(rule, "destinationPort");
+  });
+  return new HashIndex(demands.map((value) => (value === undefined ? GENERAL : hashOf(value))));
 });
 
 /** The positions, in order, of the rules that could match: a chain may hold one for each Service. */
 export function candidateRules(rules: readonly FirewallRule[], { to }: Flow): Iterable<number> {
   if (rules.length < LONG_CHAIN) return rules.keys();
 
-  const { byAddress, byPort, general } = indexOf(rules);
-  const specific = [...(byAddress.get(to.ip) ?? []), ...(byPort.get(to.port) ?? [])];
-  return specific.length === 0 ? general : [...general, ...specific].sort((a, b) => a - b);
+  const hashes = unique([GENERAL, hashOf(to.ip), hashOf(to.port)]);
+  return hashes.flatMap((hash) => indexOf(rules).positionsOf(hash)).sort((a, b) => a - b);
 }

@@ -2,13 +2,14 @@ import { hostsAt } from "../../model/addresses.ts";
 import { groupBy } from "../../model/collections.ts";
 import { qualifiedName, type Service, type ServicePort } from "../../model/kube-facts.ts";
 import { proxySetting } from "../../model/proxy.ts";
+import { servicesAt } from "../../model/service-index.ts";
 import type { Host, Snapshot } from "../../model/snapshot.ts";
 import { familyOf, formatIp, type Ip } from "../../net/ip.ts";
 import { formatIpPort } from "../../net/port.ts";
 import { contains, parsePrefix, rangeOf } from "../../net/prefix.ts";
 import { cardAddresses } from "../devices.ts";
 import { localRoute } from "../routing/tables.ts";
-import { readyEndpoints, servicesAt } from "../services.ts";
+import { readyEndpoints } from "../services.ts";
 import { type Cast, familySuffix, internalAddresses, type Planned, podOrigin } from "./plan.ts";
 
 /** Up to this many Services, each is traced. Beyond, one of each kind. */

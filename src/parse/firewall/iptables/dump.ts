@@ -2,6 +2,7 @@ import type { FirewallBackend, FirewallRule, Spelling } from "../../../model/fir
 import { type Family, parseIp } from "../../../net/ip.ts";
 import { baseName } from "../../command-line.ts";
 import { detach, type ParseContext } from "../../format.ts";
+import { noteSavedTable } from "../saved-tables.ts";
 import { storeOf } from "../storage/store.ts";
 import { TableBuilder } from "../storage/table-builder.ts";
 import { type IptablesCommand, parseCommand } from "./command.ts";
@@ -84,7 +85,9 @@ export class Dump {
         legacyTablesPresent: this.legacyTablesPresent,
         spelling,
       };
-      this.context.emit(table.builder.build(heading, read));
+      const built = table.builder.build(heading, read);
+      noteSavedTable(this.context, built);
+      this.context.emit(built);
     }
   }
 }

@@ -1,20 +1,25 @@
 import type { Field, FirewallRule, Match, Value } from "../../../model/firewall.ts";
 import { parseIp } from "../../../net/ip.ts";
 import { parsePort } from "../../../net/port.ts";
+import { parseAddress } from "../values.ts";
 
-// kube-proxy writes three rules for each endpoint, which are nine in ten of a large node's rules.
+// kube-proxy writes three rules for each endpoint and two for each Service port, which are nearly
+// all of a large node's rules.
 
 const CHOICE =
   /^(?:-m statistic --mode random --probability (0\.\d{1,11}) )?-j (KUBE-SEP-[A-Z2-7]{16})$/;
 const HAIRPIN = /^-s ([\d.]{7,15})\/32 -j KUBE-MARK-MASQ$/;
 const TRANSLATION = /^-p (tcp|udp) -m \1 -j DNAT --to-destination ([\d.]{7,15}):(\d{1,5})$/;
 
-const TCP = 6;
-const UDP = 17;
+const CLUSTER_IP =
+  /^(! -s [\d./]{9,18} )?-d ([\d.]{7,15})\/32 -p (tcp|udp) (?:-m comment --comment "([\w/:. -]*)" )?-m \3 --dport (\d{1,5}) -j (KUBE-(?:SVC-[A-Z2-7]{16}|MARK-MASQ))$/;
+
+const IS_TCP = equals("protocol", 6);
+const IS_UDP = equals("protocol", 17);
 
 /** A fast path. For any other text it gives undefined, and the general parser decides. */
-export function parseEndpointRule(text: string): FirewallRule | undefined {
-  return choice(text) ?? hairpin(text) ?? translation(text);
+export function parseProxyRule(text: string): FirewallRule | undefined {
+  return choice(text) ?? hairpin(text) ?? translation(text) ?? clusterIp(text);
 }
 
 function choice(text: string): FirewallRule | undefined {
@@ -40,8 +45,28 @@ function translation(text: string): FirewallRule | undefined {
   const port = parsePort(found?.[3] ?? "");
   if (ip === undefined || port === undefined) return undefined;
 
-  const matches = [equals("protocol", found?.[1] === "tcp" ? TCP : UDP)];
+  const matches = [found?.[1] === "tcp" ? IS_TCP : IS_UDP];
   return { matches, actions: [{ type: "dnat", to: { ip, port } }], comment: undefined };
+}
+
+function clusterIp(text: string): FirewallRule | undefined {
+  const [, outside, address = "", protocol, comment, number = "", chain] =
+    CLUSTER_IP.exec(text) ?? [];
+  const ip = parseIp(address);
+  const port = parsePort(number);
+  if (ip === undefined || port === undefined || !chain) return undefined;
+
+  const matches = [
+    equals("destination", ip),
+    protocol === "tcp" ? IS_TCP : IS_UDP,
+    equals("destinationPort", port),
+  ];
+  if (outside) {
+    const pods = parseAddress(outside.slice("! -s ".length, -1));
+    if (pods === undefined) return undefined;
+    matches.unshift({ type: "field", field: "source", values: [pods], negated: true });
+  }
+  return { matches, actions: [{ type: "jump", chain }], comment };
 }
 
 function equals(field: Field, value: Value): Match {

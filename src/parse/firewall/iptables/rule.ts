@@ -1,6 +1,6 @@
 import type { Action, FirewallRule, Match } from "../../../model/firewall.ts";
-import { parseEndpointRule } from "./endpoint-rule.ts";
 import { readModule, recentList } from "./matches.ts";
+import { parseProxyRule } from "./proxy-rule.ts";
 import { readTarget } from "./targets.ts";
 import { type Extension, groupOptions, type Option, optionOf, splitRule } from "./words.ts";
 
@@ -21,7 +21,7 @@ const TARGET_OPTIONS = new Map<string, "jump" | "goto">([
 
 /** Reads what follows `-A CHAIN`. */
 export function parseIptablesRule(text: string): FirewallRule {
-  return parseEndpointRule(text) ?? ruleOfOptions(groupOptions(splitRule(text)));
+  return parseProxyRule(text) ?? ruleOfOptions(groupOptions(splitRule(text)));
 }
 
 export function ruleOfOptions(options: readonly Option[]): FirewallRule {

@@ -3,6 +3,7 @@ import { detach, markTruncated, type ParseContext } from "../../format.ts";
 import { isContiguous } from "../extent.ts";
 import { isIptablesTable } from "../iptables/tables.ts";
 import type { CuttableParser } from "../last-line.ts";
+import { isServiceChain, savedTable } from "../saved-tables.ts";
 import { type FirewallStore, storeOf, storeOfCopies } from "../storage/store.ts";
 import { TableBuilder } from "../storage/table-builder.ts";
 import {
@@ -17,6 +18,7 @@ import {
 import {
   addSet,
   buildTable,
+  FAMILIES,
   guessTable,
   type PendingSet,
   type PendingTable,
@@ -93,6 +95,8 @@ export class NftParser implements CuttableParser {
       this.close();
       return true;
     }
+    if (!line.includes("{")) return false;
+
     const [, family, tableName] = TABLE.exec(line) ?? [];
     if (family && tableName) {
       this.abandonTable();
@@ -116,6 +120,7 @@ export class NftParser implements CuttableParser {
       whole: false,
       native: false,
       blocks: 0,
+      saved: savedTable(this.context, FAMILIES.get(family) ?? "both", name),
     };
     this.tables.push(this.table);
     return this.table;
@@ -137,7 +142,9 @@ export class NftParser implements CuttableParser {
     this.blockIntact = isContiguous(this.context.source);
     table.blocks++;
 
-    if (kind === "chain") {
+    if (kind === "chain" && table.saved && isServiceChain(name)) {
+      this.block = { kind: "other" };
+    } else if (kind === "chain") {
       this.block = { kind, name, index: table.builder.chain(name, line) };
     } else if (kind === "set" || kind === "map") {
       this.block = { kind: "set", set: addSet(table, name, line), inElements: false };

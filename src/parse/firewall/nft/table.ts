@@ -3,6 +3,7 @@ import type { Source } from "../../../model/source.ts";
 import type { Family } from "../../../net/ip.ts";
 import { detach } from "../../format.ts";
 import { HOOKS, isIptablesTable, tableOfRule } from "../iptables/tables.ts";
+import { withServiceChainsOf } from "../saved-tables.ts";
 import {
   type CollectedEntries,
   ElementSet,
@@ -37,6 +38,8 @@ export interface PendingTable {
   native: boolean;
   /** The number of its chains, sets and other objects. */
   blocks: number;
+  /** The same table from iptables-save, whose Services' chains stand in for this one's. */
+  readonly saved: FirewallTable | undefined;
 }
 
 export function addSet(table: PendingTable, name: string, line: number): PendingSet {
@@ -66,7 +69,7 @@ function guessName(text: string): string {
   return tableOfRule(text.slice(text.lastIndexOf(" ") + 1), "") ?? "filter";
 }
 
-const FAMILIES = new Map<string, Family | "both">([
+export const FAMILIES = new Map<string, Family | "both">([
   ["ip", 4],
   ["ip6", 6],
   ["inet", "both"],
@@ -88,7 +91,8 @@ export function buildTable(
   const backend = isIptables ? "iptables-nft" : "nftables";
   const sets = new Map(table.sets.map((set) => [set.name, buildSet(set, source, store)]));
   const heading = { source, line, name, family, backend, spelling: "nft", whole, sets } as const;
-  return table.builder.build(heading, store.reader(dialect, ruleParser(dialect)));
+  const built = table.builder.build(heading, store.reader(dialect, ruleParser(dialect)));
+  return table.saved ? withServiceChainsOf(table.saved, built) : built;
 }
 
 // These two stand apart so that the functions which the store keeps hold no pending table alive.

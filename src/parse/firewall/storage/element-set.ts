@@ -1,4 +1,5 @@
 import type { FirewallSet, SetElement, Value } from "../../../model/firewall.ts";
+import { HashIndex, hashOf } from "../../../model/hash-index.ts";
 import type { Located, Source } from "../../../model/source.ts";
 import type { Ip } from "../../../net/ip.ts";
 import { bitsOf, contains, inRange } from "../../../net/prefix.ts";
@@ -29,8 +30,7 @@ export class ElementSet implements FirewallSet {
   readonly name: string;
   readonly whole: boolean;
   readonly #entries: Entries;
-  /** One hash for each element: a tenth of the memory of a Map, and scanned natively. */
-  #hashes: Int32Array | undefined;
+  #index: HashIndex | undefined;
 
   constructor(heading: SetHeading, entries: Entries) {
     this.source = heading.source;
@@ -55,16 +55,14 @@ export class ElementSet implements FirewallSet {
   }
 
   #holding(key: Key, hash: number): number[] {
-    this.#hashes ??= Int32Array.from({ length: this.#entries.length }, (_, index) => {
-      return hashKey(this.#entries.entry(index).key);
+    const entries = this.#entries;
+    const hashAt = (_: unknown, index: number): number => hashKey(entries.entry(index).key);
+    this.#index ??= new HashIndex(Array.from({ length: entries.length }, hashAt));
+
+    return this.#index.positionsOf(hash).filter((at) => {
+      const values = entries.entry(at).key;
+      return values.length === key.length && values.every((value, part) => holds(value, key[part]));
     });
-    const found: number[] = [];
-    for (let at = this.#hashes.indexOf(hash); at >= 0; at = this.#hashes.indexOf(hash, at + 1)) {
-      const values = this.#entries.entry(at).key;
-      const holdsKey = values.every((value, part) => holds(value, key[part]));
-      if (values.length === key.length && holdsKey) found.push(at);
-    }
-    return found;
   }
 
   #element(index: number): SetElement {
@@ -114,10 +112,7 @@ function hashKey(values: readonly Value[]): number {
   let hash = 0;
   for (const value of values) {
     if (typeof value === "object" || isWildcard(value)) return WIDE;
-    const part = typeof value === "string" ? value.length : value;
-    const low = typeof part === "bigint" ? Number(BigInt.asUintN(32, part ^ (part >> 64n))) : part;
-    hash = Math.imul(hash ^ low, 0x9e3779b1);
-    hash ^= hash >>> 15;
+    hash = hashOf(value, hash);
   }
   return hash === WIDE ? 1 : hash;
 }

@@ -15,6 +15,7 @@ const OPENINGS = [
   "",
 ];
 const OPENING_BITS = 3;
+const OPENING_MASK = (1 << OPENING_BITS) - 1;
 
 const encoder = new TextEncoder();
 
@@ -65,7 +66,7 @@ export class TextPool {
     const header = this.pageOf(id)[offset] ?? 0;
     const end = start + (header >>> OPENING_BITS);
     const rest = this.pageBytes[this.pageNumberOf(id)]?.toString("utf8", start, end) ?? "";
-    return `${OPENINGS[header & (2 ** OPENING_BITS - 1)]}${rest}`;
+    return `${OPENINGS[header & OPENING_MASK]}${rest}`;
   }
 
   private slotOf(text: string): number {

@@ -1,0 +1,51 @@
+const END = -1;
+
+/** Finds the positions at which a list of hashes has one. It holds 12 bytes for each. */
+export class HashIndex {
+  readonly #hashes: Int32Array;
+  readonly #nextInBucket: Int32Array;
+  readonly #firstInBucket: Int32Array;
+
+  constructor(hashes: ArrayLike<number>) {
+    this.#hashes = new Int32Array(hashes);
+    this.#nextInBucket = new Int32Array(hashes.length);
+    this.#firstInBucket = new Int32Array(hashes.length + 1).fill(END);
+
+    for (let position = hashes.length - 1; position >= 0; position--) {
+      const bucket = this.#bucketOf(this.#hashes[position] ?? 0);
+      this.#nextInBucket[position] = this.#firstInBucket[bucket] ?? END;
+      this.#firstInBucket[bucket] = position;
+    }
+  }
+
+  /** In order. Other keys can have the same hash, so the caller compares what it finds there. */
+  positionsOf(hash: number): number[] {
+    const positions: number[] = [];
+    let position = this.#firstInBucket[this.#bucketOf(hash)] ?? END;
+    for (; position !== END; position = this.#nextInBucket[position] ?? END) {
+      if (this.#hashes[position] === hash) positions.push(position);
+    }
+    return positions;
+  }
+
+  #bucketOf(hash: number): number {
+    return (hash >>> 1) % this.#firstInBucket.length;
+  }
+}
+
+export type Hashable = string | number | bigint;
+
+/** To hash several values, pass each result on as the next `seed`. */
+export function hashOf(value: Hashable, seed = 0): number {
+  if (typeof value === "number") return mix(seed, value);
+
+  const text = typeof value === "string" ? value : value.toString(16);
+  let hash = seed;
+  for (let at = 0; at < text.length; at++) hash = mix(hash, text.charCodeAt(at));
+  return hash;
+}
+
+function mix(hash: number, value: number): number {
+  const product = Math.imul(hash ^ value, 0x9e3779b1);
+  return product ^ (product >>> 15);
+}
