@@ -41,14 +41,24 @@ export async function buildPrecompiled(outdir: string): Promise<void> {
     ],
     minifyWhitespace: true,
     plugins: [lazyChildProcess],
-    supported: { "dynamic-import": false },
+    minifySyntax: true,
+    // Without templates, esbuild escapes all text but that of patterns and comments.
+    supported: { "dynamic-import": false, "template-literal": false },
     banner: { js: "(function (require) {" },
     footer: { js: `})\n${licences.join("\n")}` },
     logLevel: "warning",
   });
 
-  const source = await readFile(outfile, "utf8");
+  const source = inAscii(await readFile(outfile, "utf8"));
+  await writeFile(outfile, source);
   await writeFile(join(outdir, "precompiled.bin"), bytecodeOf(source));
+}
+
+/** One other character would make Node decode the whole file, and hold it in twice the memory. */
+function inAscii(source: string): string {
+  return source.replace(/[\u0080-\uffff]/g, (character) => {
+    return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  });
 }
 
 /** V8 usually leaves a function uncompiled until it is first called. */

@@ -5,7 +5,6 @@ import { describeBytes } from "../intake/limits.ts";
 import { didYouMean } from "../report/suggest.ts";
 import { openPaths } from "../runtime/files.ts";
 import { limitsFrom, parseLimit } from "../runtime/limits.ts";
-import { tuneForOneAnalysis } from "../runtime/v8-tuning.ts";
 import { createProgress, type Progress } from "./progress.ts";
 
 export interface InputOptions {
@@ -31,7 +30,6 @@ export async function withInputs<Result>(
   const progress = createProgress();
   if (paths.includes("-") && process.stdin.isTTY) progress.note("Paste, then press Ctrl-D.");
 
-  tuneForOneAnalysis();
   const { inputs, spool, close } = await openPaths(paths);
   const onProgress: IntakeOptions["onProgress"] = ({ path, bytesRead }) =>
     progress.show(() => `Read ${describeBytes(bytesRead)}: ${path}`);

@@ -1,12 +1,14 @@
 #!/usr/bin/env node
 
+import { tuneV8 } from "./v8-tuning.ts";
+
 // Compiling the pipeline takes longer than analysing a paste. So the commands that analyse run from
 // a second bundle of run.ts, whose bytecode the build has saved: see scripts/build-precompiled.ts.
 
 const PRECOMPILED_COMMANDS = ["analyze", "trace", "diff"];
 
 if (PRECOMPILED_COMMANDS.includes(process.argv[2] ?? "")) runPrecompiled();
-else await import("./run.ts");
+else void import("./run.ts");
 
 /** V8 ignores bytecode from another version or other flags, and compiles the source as usual. */
 function runPrecompiled(): void {
@@ -17,9 +19,10 @@ function runPrecompiled(): void {
 
   const filename = `${import.meta.dirname}/precompiled.js`;
   const bytecode = `${import.meta.dirname}/precompiled.bin`;
-  const script = new Script(readFileSync(filename, "utf8"), {
+  const script = new Script(readFileSync(filename, "latin1"), {
     filename,
     cachedData: existsSync(bytecode) ? readFileSync(bytecode) : undefined,
   });
+  tuneV8();
   script.runInThisContext()(createRequire(filename));
 }

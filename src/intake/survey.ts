@@ -15,7 +15,7 @@ import { isPodLogMarker } from "./paste/pod-logs.ts";
 import { isCommand } from "./paste/programs.ts";
 import { promptOf } from "./paste/prompt.ts";
 import { isFailure } from "./paste/words.ts";
-import { cleanLine } from "./text/clean.ts";
+import { cleanLine, needsCleaning } from "./text/clean.ts";
 import { decodeHead, isBinary, lineEndOf } from "./text/lines.ts";
 
 /** Logs that nothing marks as relevant are read this far, each and in all, in case they are. */
@@ -74,10 +74,10 @@ export function surveyFile(path: string, head: Uint8Array, isAlone = false): Sur
   const text = decodeHead(isStrayLog ? head.subarray(0, GLANCE_BYTES) : head);
   if (isBinary(text)) return { place, content: "binary" };
 
-  const lines = text
-    .split(lineEndOf(text))
-    .map(cleanLine)
-    .filter((line) => line.trim() !== "");
+  const raw = text.split(lineEndOf(text));
+  const lines = (needsCleaning(text) ? raw.map(cleanLine) : raw).filter(
+    (line) => line.trim() !== "",
+  );
   const [first, ...following] = lines.slice(0, LOOKAHEAD + 1);
   if (first === undefined) return { place, content: "blank" };
   if (isStrayLog && TIME_STAMP.test(first)) return { place, content: "text", isNoise: true };

@@ -12,24 +12,38 @@ export interface PostHeader {
 const NAME = String.raw`@?(?<author>[\p{L}\d][\p{L}\d_.'-]{0,38}(?: \p{Lu}[\p{L}.'-]{0,30}){0,2})`;
 const ROLE = String.raw`(?: \([^()]{1,40}\))?`;
 
+/** Patterns with Unicode classes are slow to build, so each waits for a line that has its `mark`. */
+function headerPattern(mark: RegExp, source: string): Pick<RegExp, "exec"> {
+  let pattern: RegExp | undefined;
+  return {
+    exec(text) {
+      if (!mark.test(text)) return null;
+      pattern ??= new RegExp(source, "u");
+      return pattern.exec(text);
+    },
+  };
+}
+
 /** Headers that count only when they also hold a date. */
 const DATED = [
   // --- Ana Ruiz, 14 Aug 2020 10:12 ---
   String.raw`^[-=]{2,20} ?${NAME}${ROLE}(?:,| on| at| -| \|) .{6,60}$`,
   String.raw`^${NAME}${ROLE}(?: on| ·| —| -|,) (?:\w{3,9},? )?[\w-]{1,10} [\w ,:+-]{4,30}$`,
-].map((source) => new RegExp(source, "u"));
+].map((source) => headerPattern(/\d/, source));
 
 const MAIL_LINES = [
-  ["sender", new RegExp(`^From: "?${NAME}.{0,80}(?:@| at )`, "u")],
+  ["sender", headerPattern(/^From: /, `^From: "?${NAME}.{0,80}(?:@| at )`)],
   ["date", /^(?:Date|Sent|Posted): .{0,30}20\d\d/],
-  ["attribution", new RegExp(`^On .{0,30}20\\d\\d.{0,30}, ${NAME}.{0,80} wrote:$`, "u")],
+  ["attribution", headerPattern(/^On /, `^On .{0,30}20\\d\\d.{0,30}, ${NAME}.{0,80} wrote:$`)],
 ] as const;
 
-const SAID = new RegExp(
-  `^${NAME}${ROLE} (?:commented|replied|opened(?: this issue)?|wrote|answered|asked|added a comment)(?::?$| (?:on |at |- |· |\\d|[A-Z][a-z]{2} |last |yesterday).{0,50}$)`,
-  "u",
+const VERB = / (?:commented|replied|opened(?: this issue)?|wrote|answered|asked|added a comment)/;
+const SAID = headerPattern(
+  VERB,
+  `^${NAME}${ROLE}${VERB.source}(?::?$| (?:on |at |- |· |\\d|[A-Z][a-z]{2} |last |yesterday).{0,50}$)`,
 );
-const CHAT = new RegExp(`^${NAME} {1,3}\\[?\\d\\d?:\\d\\d(?: ?[AP]M)?\\]?$`, "u");
+const CLOCK_AT_END = / {1,3}\[?\d\d?:\d\d(?: ?[AP]M)?\]?$/;
+const CHAT = headerPattern(CLOCK_AT_END, `^${NAME}${CLOCK_AT_END.source}`);
 const BRACKETED = /^\[([\w-]{2,39})\]$/;
 const SECTIONS = wordSet(`
   unit service install socket timer network match link route main all global defaults keyfile

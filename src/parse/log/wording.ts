@@ -51,7 +51,8 @@ export interface Wording {
 
 export function compileWording(wording: string, message: KnownMessage): Wording {
   const parts = wording.split(TOKEN);
-  const literals = parts.filter((part) => !TOKEN.test(part));
+  // Splitting at a captured pattern gives text and tokens in turn.
+  const literals = parts.filter((_, index) => index % 2 === 0);
   const longest = literals.reduce((best, part) => (part.length > best.length ? part : best));
   let pattern: RegExp | undefined;
 

@@ -9,6 +9,9 @@ export function stopsOf(check: Check): Stop[] {
 
 /** Whether a path starts, ends or is stopped on one of these nodes. */
 export function touches(check: Check, nodes: ReadonlySet<string>): boolean {
-  const places = [check.fromNode, check.toNode, ...stopsOf(check).map(({ at }) => at)];
-  return places.some((place) => place !== undefined && nodes.has(place));
+  const isAmong = (place: string | undefined): boolean => place !== undefined && nodes.has(place);
+  // The stops come last, since finding them traces the path again.
+  return (
+    [check.fromNode, check.toNode].some(isAmong) || stopsOf(check).some(({ at }) => isAmong(at))
+  );
 }
