@@ -10,6 +10,8 @@ const FOR_ONE_ANALYSIS = [
   "--no-regexp-peephole-optimization",
   // The young generation starts at 1 MB, which even a paste fills several times.
   "--semi-space-growth-factor=16",
+  // Waking threads to share so short a task costs more than the task.
+  "--no-parallel-scavenge",
   // Skipped logs leave dead buffers and little other garbage, so nothing would prompt a collection.
   "--minor-gc-task-trigger=10",
   // Having seen some rules kept, V8 would put those that are only glanced at among the old objects.
@@ -17,7 +19,7 @@ const FOR_ONE_ANALYSIS = [
 ];
 
 /** These cost more than they save until an analysis proves to be a long one. */
-const FOR_LONG_WORK = ["regexp-optimization", "sparkplug", "minor-gc-task", "parallel-scavenge"];
+const FOR_LONG_WORK = ["regexp-optimization", "sparkplug", "minor-gc-task"];
 const LONG_AFTER_MS = 100;
 
 /** Node's own modules cannot use their saved bytecode once a flag has changed. */

@@ -5,8 +5,9 @@ import { DamagedArchive } from "./containers/sniff.ts";
 import { type Leaf, walkFiles } from "./containers/walk.ts";
 import type { Input, IntakeOptions } from "./input.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
-import { redact, type Secrecy, SecretTracker } from "./secrets/context.ts";
+import { redact, type Secrecy } from "./secrets/context.ts";
 import { redactLine } from "./secrets/redact.ts";
+import { SparseTracker } from "./secrets/sparse-tracker.ts";
 import { cleanLine, cleanQuotation } from "./text/clean.ts";
 import { LineSplitter } from "./text/lines.ts";
 
@@ -34,8 +35,7 @@ function quotation(line: string, secrecy: Secrecy): string {
 
 async function findLines(leaf: Leaf, lines: Map<number, string>, longest: number): Promise<void> {
   let left = lines.size;
-  const tracker = new SecretTracker((line, number, secrecy) => {
-    if (!lines.has(number)) return;
+  const tracker = new SparseTracker(lines.keys(), (line, number, secrecy) => {
     lines.set(number, quotation(line, secrecy));
     left--;
   });

@@ -1,5 +1,8 @@
+import fc from "fast-check";
 import { expect, test } from "vitest";
 import { memoryInput, redactedLines } from "../../src/intake/index.ts";
+import { SecretTracker } from "../../src/intake/secrets/context.ts";
+import { SparseTracker } from "../../src/intake/secrets/sparse-tracker.ts";
 import { IPVS, readFiles, sourcesOf } from "./support.ts";
 
 const SECRET = "aHVudGVyMg99";
@@ -10,7 +13,7 @@ async function redacted(text) {
   return lines.join("\n");
 }
 
-test.each([
+const TEMPLATES = [
   "curl -sfL https://get.k3s.io | K3S_TOKEN=§ sh -s - server --node-ip=192.0.2.1",
   'Environment="RKE2_TOKEN=§"',
   "k3s agent --token § --server https://192.0.2.1:6443",
@@ -44,7 +47,9 @@ test.each([
   '{"apiVersion":"v1","data":{"a":"§"},"kind":"Secret"}',
   "data:\n  a: §",
   "> data:\n>   a: §\n> kind: Secret",
-])("only the secret goes from %j", async (template) => {
+];
+
+test.each(TEMPLATES)("only the secret goes from %j", async (template) => {
   expect(await redacted(template.replaceAll("§", SECRET))).toBe(
     template.replaceAll("§", "[redacted]"),
   );
@@ -85,4 +90,30 @@ test("quotations and notices are redacted too", async () => {
     "a: [redacted]",
   ]);
   expect(intake.notices[0].message).toContain("join-tool --token [redacted]");
+});
+
+test("a few lines are as secret by themselves as in a reading of the whole file", () => {
+  const secret = fc.constantFrom(...TEMPLATES).map((text) => text.replaceAll("§", SECRET));
+  const start = fc.constantFrom("- apiVersion: v1", "-A INPUT -j DROP", "TCP  10.96.0.1:443 rr");
+  const filler = fc.constantFrom("", "", "# a remark\n".repeat(995));
+  // A new document after each secret keeps its kind from being taken for the next one's.
+  const part = fc.tuple(start, filler, secret).map(([a, b, c]) => `${a}\n${b}${c}\n---`);
+
+  const property = fc.property(fc.array(part, { maxLength: 5 }), fc.nat(6), (parts, remainder) => {
+    const lines = parts.join("\n").split("\n");
+    const wanted = lines.flatMap((line, at) => {
+      return at % 7 === remainder && !line.startsWith("#") ? [at + 1] : [];
+    });
+    const [all, few] = [[], []];
+    const trackers = [
+      new SecretTracker((...told) => all.push(told)),
+      new SparseTracker(wanted, (...told) => few.push(told)),
+    ];
+    for (const tracker of trackers) {
+      for (const [at, line] of lines.entries()) tracker.line(line, at + 1);
+      tracker.end();
+    }
+    expect(few).toEqual(all.filter(([, number]) => wanted.includes(number)));
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
 });

@@ -1,7 +1,6 @@
 import { formatIp, type Ip, isLinkLocal, isUnspecified, parseIp } from "../../net/ip.ts";
 import { bitsOf } from "../../net/prefix.ts";
 import { groupBy, isDefined, unique } from "../collections.ts";
-import { type CompactIndex, indexByName } from "../compact-index.ts";
 import type { Config } from "../config-facts.ts";
 import { carriesHostAddress, roleByName } from "../devices.ts";
 import type { Fact, Reading } from "../fact.ts";
@@ -20,11 +19,9 @@ export class Placement {
   readonly unnamed = new Set<string>();
   readonly #bySource = new Map<Source, string>();
   readonly #byConfig = new Map<Located, string>();
-  readonly #pods: CompactIndex<string, Pod>;
   readonly #byPrimaryAddresses = new Map<string, string>();
 
   constructor(readings: readonly Reading[]) {
-    this.#pods = indexByName(factsOf(readings, "pod"));
     this.#learnNodes(readings);
 
     const local = readings.filter((reading) => !cameThroughApi(reading) && !reading.source.inPod);
@@ -33,8 +30,12 @@ export class Placement {
     for (const machine of machines.filter(givenName)) this.#placeMachine(machine);
     for (const machine of machines.filter((each) => !givenName(each))) this.#placeMachine(machine);
 
+    const named = new Set(readings.map(({ source }) => source.pod));
+    const pods = factsOf(readings, "pod").filter(({ name }) => named.has(name));
+    const podsByName = groupBy(pods, ({ name }) => name);
     for (const reading of readings) {
-      if (reading.source.pod !== undefined) this.#placePodSource(reading);
+      const { pod } = reading.source;
+      if (pod !== undefined) this.#placePodSource(reading, podsByName.get(pod) ?? []);
       this.#placeConfigs(reading);
     }
   }
@@ -98,9 +99,8 @@ export class Placement {
   }
 
   /** A pod's log belongs to its node. So does a command run in it, if it shares the network. */
-  #placePodSource({ source, facts }: Reading): void {
+  #placePodSource({ source, facts }: Reading, pods: readonly Pod[]): void {
     const podName = source.pod ?? "";
-    const pods = this.#pods.get(podName);
     const sharesNetwork = pods.some((pod) => pod.hostNetwork) || HOST_NETWORK_POD.test(podName);
     if (source.inPod && !sharesNetwork) return;
 

@@ -37,6 +37,9 @@ export class TextPool {
   private count = 0;
   /** An open-addressed hash table of ids. */
   private slots = new Uint32Array(FIRST_SLOTS);
+  /** By slot, the top of its text's hash, which spares most visits to another text's page. */
+  private tags = new Uint8Array(FIRST_SLOTS);
+  private wantedHash = 0;
   /** The record being looked up. */
   private wanted = new Int32Array(1);
   private wantedBytes = new Uint8Array(0);
@@ -52,6 +55,7 @@ export class TextPool {
 
     const id = this.storeWanted();
     this.slots[slot] = id;
+    this.tags[slot] = tagOf(this.wantedHash);
     if (id * 2 > this.slots.length) this.growSlots();
     return id;
   }
@@ -72,9 +76,10 @@ export class TextPool {
   private slotOf(text: string): number {
     this.want(text);
     const mask = this.slots.length - 1;
-    for (let slot = hashRecord(this.wanted, 0) & mask; ; slot = (slot + 1) & mask) {
+    const tag = tagOf(this.wantedHash);
+    for (let slot = this.wantedHash & mask; ; slot = (slot + 1) & mask) {
       const id = this.slots[slot];
-      if (!id || this.isWanted(id)) return slot;
+      if (!id || (this.tags[slot] === tag && this.isWanted(id))) return slot;
     }
   }
 
@@ -89,6 +94,7 @@ export class TextPool {
     const { written } = encoder.encodeInto(rest, this.wantedBytes);
     this.wanted[0] = (written << OPENING_BITS) | opening;
     for (let pad = written; pad % BYTES_PER_WORD !== 0; pad++) this.wantedBytes[pad] = 0;
+    this.wantedHash = hashRecord(this.wanted, 0);
   }
 
   private isWanted(id: number): boolean {
@@ -124,11 +130,14 @@ export class TextPool {
 
   private growSlots(): void {
     this.slots = new Uint32Array(this.slots.length * 2);
+    this.tags = new Uint8Array(this.slots.length);
     const mask = this.slots.length - 1;
     for (let id = 1; id <= this.count; id++) {
-      let slot = hashRecord(this.pageOf(id), this.offsetOf(id)) & mask;
+      const hash = hashRecord(this.pageOf(id), this.offsetOf(id));
+      let slot = hash & mask;
       while (this.slots[slot] !== EMPTY) slot = (slot + 1) & mask;
       this.slots[slot] = id;
+      this.tags[slot] = tagOf(hash);
     }
   }
 
@@ -147,6 +156,10 @@ export class TextPool {
 
 function recordWords(page: Int32Array, start: number): number {
   return 1 + ((((page[start] ?? 0) >>> OPENING_BITS) + BYTES_PER_WORD - 1) >> 2);
+}
+
+function tagOf(hash: number): number {
+  return hash >>> 24;
 }
 
 function hashRecord(page: Int32Array, start: number): number {
