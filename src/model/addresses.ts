@@ -37,7 +37,11 @@ const registeredAddresses = derived((snapshot: Snapshot) => {
   }
   for (const pod of snapshot.facts("pod")) {
     const host = pod.node && snapshot.host(pod.node.value);
-    for (const address of hostAddressesOf(pod)) append(byHost, host, address);
+    for (const address of hostAddressesOf(pod)) {
+      // Each of a node's pods repeats it.
+      const isKnown = byHost.get(host)?.some(({ value }) => value === address.value);
+      if (host && !isKnown) append(byHost, host, address);
+    }
   }
   for (const [host, addresses] of byHost)
     byHost.set(

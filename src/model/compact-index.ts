@@ -1,4 +1,5 @@
 import { type Hashable, HashIndex, hashOf } from "./hash-index.ts";
+import { IntegerList } from "./integer-list.ts";
 
 /**
  * Finds items by key, in their order. It holds 16 bytes for each key, where a Map of arrays holds
@@ -12,8 +13,8 @@ export class CompactIndex<Key extends Hashable, T> {
   readonly #itemOfEntry: Int32Array;
 
   constructor(items: readonly T[], keysOf: (item: T) => readonly Key[]) {
-    const hashes: number[] = [];
-    const positions: number[] = [];
+    const hashes = new IntegerList(items.length);
+    const positions = new IntegerList(items.length);
     items.forEach((item, position) => {
       for (const key of keysOf(item)) {
         hashes.push(hashOf(key));
@@ -23,8 +24,8 @@ export class CompactIndex<Key extends Hashable, T> {
 
     this.#items = items;
     this.#keysOf = keysOf;
-    this.#entries = new HashIndex(hashes);
-    this.#itemOfEntry = new Int32Array(positions);
+    this.#entries = new HashIndex(hashes.finish());
+    this.#itemOfEntry = positions.finish();
   }
 
   get(key: Key): T[] {

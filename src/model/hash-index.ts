@@ -6,8 +6,8 @@ export class HashIndex {
   readonly #nextInBucket: Int32Array;
   readonly #firstInBucket: Int32Array;
 
-  constructor(hashes: ArrayLike<number>) {
-    this.#hashes = new Int32Array(hashes);
+  constructor(hashes: Int32Array | readonly number[]) {
+    this.#hashes = hashes instanceof Int32Array ? hashes : new Int32Array(hashes);
     this.#nextInBucket = new Int32Array(hashes.length);
     this.#firstInBucket = new Int32Array(hashes.length + 1).fill(END);
 

@@ -43,7 +43,8 @@ export class ClusterStore extends Store implements Snapshot {
 
     for (const reading of readings) this.#read(reading);
     for (const node of this.facts("node")) this.#hostNamed(node.name).node = node;
-    const podNodes = new Set(this.facts("pod").map(({ node }) => node?.value));
+    const podNodes = new Set<string | undefined>();
+    for (const { node } of this.facts("pod")) podNodes.add(node?.value);
     for (const name of podNodes) if (name !== undefined) this.#hostNamed(name);
     this.hosts = [...this.#hostsByName.values()]
       .filter((host) => host.node || !host.isOnlyNamed())

@@ -120,6 +120,8 @@ function combineNode(views: KubeNode[]): KubeNode {
 /** Most names stand once, and a Map of them all would outweigh the objects. */
 function combineObjects<T extends KubeObject & Fact>(objects: T[]): T[] {
   const byName = indexByName(objects);
+  if (objects.every(({ name }) => byName.get(name).length === 1)) return objects;
+
   const repeated = new Set<string>();
   return objects.flatMap((object) => {
     if (repeated.has(object.name)) return [];

@@ -1,6 +1,7 @@
 import type { Field, FirewallRule, Match, Value } from "../../../model/firewall.ts";
 import { parseIp } from "../../../net/ip.ts";
 import { parsePort } from "../../../net/port.ts";
+import { detach } from "../../format.ts";
 import { parseAddress } from "../values.ts";
 
 // kube-proxy writes three rules for each endpoint and two for each Service port, which are nearly
@@ -66,7 +67,12 @@ function clusterIp(text: string): FirewallRule | undefined {
     if (pods === undefined) return undefined;
     matches.unshift({ type: "field", field: "source", values: [pods], negated: true });
   }
-  return { matches, actions: [{ type: "jump", chain }], comment };
+  // The chain that leads to every Service is kept, and must not keep its rules' whole text.
+  return {
+    matches,
+    actions: [{ type: "jump", chain: detach(chain) }],
+    comment: comment && detach(comment),
+  };
 }
 
 function equals(field: Field, value: Value): Match {

@@ -61,7 +61,6 @@ export function storeOfCopies(context: ParseContext): FirewallStore {
 export type Column = Uint16Array | Uint32Array;
 
 export function column(numbers: readonly number[] | Uint32Array): Column {
-  return numbers.some((number) => number > 0xffff)
-    ? new Uint32Array(numbers)
-    : new Uint16Array(numbers);
+  if (numbers.every((number) => number <= 0xffff)) return new Uint16Array(numbers);
+  return numbers instanceof Uint32Array ? numbers : new Uint32Array(numbers);
 }

@@ -1,4 +1,5 @@
 import type { FirewallRule, FirewallTable } from "../../../model/firewall.ts";
+import { IntegerList } from "../../../model/integer-list.ts";
 import { column, type FirewallStore, type Reader } from "./store.ts";
 import { type ChainDetails, StoredTable, type TableHeading } from "./stored-table.ts";
 
@@ -10,9 +11,9 @@ export class TableBuilder {
   private readonly chainLines: number[] = [];
   private readonly wholeChains: number[] = [];
   private readonly details = new Map<number, ChainDetails>();
-  private readonly ruleChains: number[] = [];
-  private readonly ruleTexts: number[] = [];
-  private readonly ruleLines: number[] = [];
+  private readonly ruleChains = new IntegerList();
+  private readonly ruleTexts = new IntegerList();
+  private readonly ruleLines = new IntegerList();
   /** By line, and only those above zero, which are few. */
   private packets: Map<number, number> | undefined;
 
@@ -63,20 +64,23 @@ export class TableBuilder {
   }
 
   build(heading: TableHeading, read: Reader<FirewallRule>): FirewallTable {
+    const chains = this.ruleChains.finish();
+    const texts = this.ruleTexts.finish();
+    const lines = this.ruleLines.finish();
     const firstRules = new Uint32Array(this.chainNames.length + 1);
-    for (const chain of this.ruleChains) firstRules[chain + 1] = (firstRules[chain + 1] ?? 0) + 1;
+    for (const chain of chains) firstRules[chain + 1] = (firstRules[chain + 1] ?? 0) + 1;
     for (let chain = 1; chain < firstRules.length; chain++) {
       firstRules[chain] = (firstRules[chain] ?? 0) + (firstRules[chain - 1] ?? 0);
     }
 
     const next = firstRules.slice();
-    const ruleTexts = new Uint32Array(this.ruleTexts.length);
-    const ruleLines = new Uint32Array(this.ruleTexts.length);
-    this.ruleChains.forEach((chain, rule) => {
+    const ruleTexts = new Uint32Array(texts.length);
+    const ruleLines = new Uint32Array(texts.length);
+    chains.forEach((chain, rule) => {
       const place = next[chain] ?? 0;
       next[chain] = place + 1;
-      ruleTexts[place] = this.ruleTexts[rule] ?? 0;
-      ruleLines[place] = this.ruleLines[rule] ?? 0;
+      ruleTexts[place] = texts[rule] ?? 0;
+      ruleLines[place] = lines[rule] ?? 0;
     });
 
     const sortedNames = new Uint32Array(this.chainNames).sort();

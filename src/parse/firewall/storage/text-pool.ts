@@ -12,6 +12,7 @@ const OPENINGS = [
   "-p tcp -m tcp -j DNAT --to-destination ",
   "meta random & 2147483647 < ",
   "meta l4proto tcp ",
+  "KUBE-SEP-",
   "",
 ];
 const OPENING_BITS = 3;
