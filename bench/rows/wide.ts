@@ -20,6 +20,13 @@ export const wide: Row = {
     yield* againstLoaders(bench, "Wide without pods", withoutPods);
 
     yield* fitsWorker(bench, "Wide", bundle);
+
+    // In this order nft's copy of the rules has to be stored until iptables-save's is seen.
+    yield* fitsWorker(
+      bench,
+      "Wide, nft's file first",
+      await bench.bundle({ ...WIDE, reversed: true }),
+    );
   },
 };
 

@@ -5,7 +5,7 @@ export type Bytes = AsyncIterable<Uint8Array>;
 
 /** How much of a file decides what it is. Fixed, so that chunking cannot change the decision. */
 const HEAD_BYTES = 8192;
-const CHUNK_BYTES = 64 * 1024;
+export const CHUNK_BYTES = 64 * 1024;
 
 export interface Peeked {
   readonly head: Buffer;

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import { eq } from "drizzle-orm";
+import { CHUNK_BYTES, slices } from "../intake/bytes.ts";
 import type { Input } from "../intake/input.ts";
 import type { BlobStore, ByteRange } from "../store/blobs.ts";
 import {
@@ -72,7 +73,6 @@ export type RangeReader = (range: ByteRange) => AsyncIterable<Uint8Array>;
 
 /** Small reads share a window of this size, so a thousand small files are not a thousand fetches. */
 const WINDOW_BYTES = 2 * 1024 * 1024;
-const CHUNK_BYTES = 64 * 1024;
 
 export async function readAll(bytes: AsyncIterable<Uint8Array>): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
@@ -86,7 +86,10 @@ export function blobReader(blobs: BlobStore, key: string, size: number): RangeRe
   return async function* read({ start, end: asked }) {
     const end = Math.min(asked, size);
     if (end <= start) return;
-    if (end - start > WINDOW_BYTES) return yield* blobs.get(key, { start, end });
+    if (end - start > WINDOW_BYTES) {
+      for await (const chunk of blobs.get(key, { start, end })) yield* slices(chunk, CHUNK_BYTES);
+      return;
+    }
 
     if (!window || start < window.start || end > window.start + window.bytes.length) {
       const from = Math.max(0, Math.min(start, size - WINDOW_BYTES));
@@ -94,10 +97,7 @@ export function blobReader(blobs: BlobStore, key: string, size: number): RangeRe
       window = { start: from, bytes: await readAll(blobs.get(key, range)) };
     }
 
-    const wanted = window.bytes.subarray(start - window.start, end - window.start);
-    for (let at = 0; at < wanted.length; at += CHUNK_BYTES) {
-      yield wanted.subarray(at, at + CHUNK_BYTES);
-    }
+    yield* slices(window.bytes.subarray(start - window.start, end - window.start), CHUNK_BYTES);
   };
 }
 

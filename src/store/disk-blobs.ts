@@ -3,6 +3,9 @@ import { mkdir, open, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type BlobStore, withStorageErrors } from "./blobs.ts";
 
+/** Each read is a hand-over between threads, which shows when an archive is unpacked again. */
+const READ_BYTES = 512 * 1024;
+
 export function diskBlobs(directory: string): BlobStore {
   return withStorageErrors("The data folder", {
     // No temporary name is needed: nothing refers to a key until it has been written whole.
@@ -21,7 +24,8 @@ export function diskBlobs(directory: string): BlobStore {
     },
 
     async *get(key, { start, end }) {
-      yield* createReadStream(join(directory, key), { start, end: end - 1 });
+      const range = { start, end: end - 1, highWaterMark: READ_BYTES };
+      yield* createReadStream(join(directory, key), range);
     },
 
     delete: (key) => rm(join(directory, key), { force: true }),

@@ -5,6 +5,7 @@ import { gzipSync } from "node:zlib";
 import { Uint8ArrayReader, Uint8ArrayWriter, ZipWriter } from "@zip.js/zip.js";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { inflate } from "../../src/intake/containers/zlib.ts";
 import { memoryInput, readInputs } from "../../src/intake/index.ts";
 import { ADDRESSES, chunked, IPVS, RULES, readFiles, sourcesOf, tarOf } from "./support.ts";
 
@@ -233,4 +234,19 @@ describe("times", () => {
     const upload = await tarOf({ ...FILES, "nodes/n1/iptables-save.txt": rules }, packedAt);
     expect(sourcesOf(await readFiles({ upload }))[0].capturedAt).toBeUndefined();
   });
+});
+
+test("all that was unpacked is delivered before the failure of what it was unpacked from", async () => {
+  const packed = gzipSync(IPVS);
+  async function* failing() {
+    yield packed.subarray(0, -8);
+    throw new Error("The outer archive ends here.");
+  }
+  let text = "";
+  async function read() {
+    for await (const chunk of inflate(failing(), "gzip")) text += Buffer.from(chunk);
+  }
+
+  await expect(read()).rejects.toThrow("outer archive");
+  expect(text).toBe(IPVS);
 });
