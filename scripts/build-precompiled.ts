@@ -1,7 +1,6 @@
+import { spawnSync } from "node:child_process";
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { setFlagsFromString } from "node:v8";
-import { Script } from "node:vm";
 import { build, type Plugin } from "esbuild";
 
 const root = resolve(import.meta.dirname, "..");
@@ -49,9 +48,14 @@ export async function buildPrecompiled(outdir: string): Promise<void> {
     logLevel: "warning",
   });
 
-  const source = inAscii(await readFile(outfile, "utf8"));
-  await writeFile(outfile, source);
-  await writeFile(join(outdir, "precompiled.bin"), bytecodeOf(source));
+  await writeFile(outfile, inAscii(await readFile(outfile, "utf8")));
+
+  // The examples hold both a bundle and prose. Whatever comes of analysing them, the bytecode is valid.
+  const command = ["analyze", join(root, "examples"), "--no-config"];
+  const saver = join(root, "scripts/save-bytecode.cjs");
+  spawnSync(process.execPath, [saver, outdir, ...command], {
+    stdio: ["ignore", "ignore", "inherit"],
+  });
 }
 
 /** One other character would make Node decode the whole file, and hold it in twice the memory. */
@@ -59,14 +63,6 @@ function inAscii(source: string): string {
   return source.replace(/[\u0080-\uffff]/g, (character) => {
     return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
   });
-}
-
-/** V8 usually leaves a function uncompiled until it is first called. */
-function bytecodeOf(source: string): Buffer {
-  setFlagsFromString("--no-lazy");
-  const script = new Script(source);
-  setFlagsFromString("--lazy");
-  return script.createCachedData();
 }
 
 async function licenceOf(name: string): Promise<string> {

@@ -33,6 +33,12 @@ export function analyzeSeconds(bench: Bench, bundle: Bundle, nodeFlags: string[]
   return seconds;
 }
 
+/** The CPU seconds of reading the bundle into the model, with one short trace and no rule. */
+export function readingSeconds(bench: Bench, { path }: Bundle): number {
+  const request = ["--from", "node:node-001", "--to", "127.0.0.1"];
+  return cpuSeconds(process.execPath, bench.cli, "trace", path, ...request);
+}
+
 /** The peaks of one `deadhop analyze`, in MB. */
 export function analyzeMemory(bench: Bench, bundle: Bundle, nodeFlags: string[] = []): Memory {
   const probe = join(import.meta.dirname, "memory-probe.cjs");

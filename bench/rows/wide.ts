@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Bundle } from "../harness/bundles.ts";
-import { analyzeSeconds, cpuSeconds, gunzipSeconds } from "../harness/processes.ts";
+import { analyzeSeconds, cpuSeconds, gunzipSeconds, readingSeconds } from "../harness/processes.ts";
 import { type Bench, type Result, type Row, ratio, sideBySide } from "../harness/row.ts";
 import { fitsWorker } from "./fit.ts";
 import { WIDE } from "./shapes.ts";
@@ -39,13 +39,15 @@ async function* againstLoaders(bench: Bench, name: string, bundle: Bundle): Asyn
   );
   const inNamespace = ["unshare", "--map-root-user", "--net"];
 
-  const { ours, iptables, yq, gunzip } = await sideBySide(bench.runs, {
+  const { ours, reading, iptables, yq, gunzip } = await sideBySide(bench.runs, {
     ours: () => analyzeSeconds(bench, bundle),
+    reading: () => readingSeconds(bench, bundle),
     iptables: () => cpuSeconds(...inNamespace, "iptables-legacy-restore", "--test", rules),
     yq: () => cpuSeconds("yq", ".items | length", ...documents),
     gunzip: () => gunzipSeconds(bundle),
   });
   yield ratio(`${name}: CPU against iptables-restore + yq`, ours, iptables + yq, 0.4);
+  yield ratio(`${name}: reading alone, against the same`, reading, iptables + yq);
   yield ratio(`${name}: CPU against gzip`, ours, gunzip);
 }
 

@@ -23,7 +23,7 @@ export interface Server {
 
 const TOKEN = "a-token-for-the-benchmark-only";
 
-/** A real capture of a three-node lab cluster. */
+/** A real capture of a two-node lab cluster. */
 export const LAB = readFileSync(
   join(import.meta.dirname, "../../examples/node-ip-captured.tar.gz"),
 );
