@@ -865,6 +865,9 @@ components:
         signature:
           type: string
           description: This kind of fault, on any cluster.
+        represents:
+          type: integer
+          description: How many faults it stands for, if more than one.
         trace:
           $ref: '#/components/schemas/Trace'
         basis:

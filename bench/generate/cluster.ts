@@ -8,6 +8,8 @@ export interface Shape {
   readonly services: number;
   /** Nodes whose files are in the bundle. The cluster has as many more as its pods need. */
   readonly nodes: number;
+  /** Each Service has a namespace of its own, and all have one name and one selector. */
+  readonly namesakes?: boolean;
   /** Plants no fault. */
   readonly healthy?: boolean;
 }
@@ -69,7 +71,8 @@ export function buildCluster(shape: Shape): Cluster {
   const offsets = Array.from({ length: shape.services * 2 }, (_, index) => index + 20);
   const services = shuffled(offsets, "cluster IPs")
     .slice(0, shape.services)
-    .map((offset, index) => buildService(index, offset, nodes));
+    .map((offset, index) => buildService(index, offset, nodes))
+    .map((each) => (shape.namesakes ? { ...each, namespace: each.name, name: "web" } : each));
 
   // Planted: the last Service selects no pod.
   const backed = shape.healthy ? services : services.slice(0, -1);

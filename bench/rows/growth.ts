@@ -3,17 +3,24 @@ import { analyzeSeconds } from "../harness/processes.ts";
 import { type Row, ratio, sideBySide } from "../harness/row.ts";
 import { MANY, WIDE } from "./shapes.ts";
 
+const FEWER = { ...WIDE, services: 1000 };
 const STEPS = [
-  { name: "1,000 to 10,000 Services", from: { ...WIDE, services: 1000 }, to: WIDE },
-  { name: "5 to 50 nodes", from: { ...MANY, nodes: 5 }, to: MANY },
+  { name: "1,000 to 10,000 Services", from: FEWER, to: WIDE, modes: PROXY_MODES },
+  { name: "5 to 50 nodes", from: { ...MANY, nodes: 5 }, to: MANY, modes: PROXY_MODES },
+  {
+    name: "1,000 to 10,000 Services of one name",
+    from: { ...FEWER, namesakes: true },
+    to: { ...WIDE, namesakes: true },
+    modes: [WIDE.mode],
+  },
 ];
 
 export const growth: Row = {
   name: "growth",
 
   async *run(bench) {
-    for (const { name, from, to } of STEPS) {
-      for (const mode of PROXY_MODES) {
+    for (const { name, from, to, modes } of STEPS) {
+      for (const mode of modes) {
         const small = await bench.bundle({ ...from, mode });
         const large = await bench.bundle({ ...to, mode });
         const { before, after } = await sideBySide(bench.runs, {

@@ -5,6 +5,7 @@ import { rules } from "../rules/index.ts";
 import type { Fault, Rule, Suspicion } from "../rules/rule.ts";
 import { reachability } from "../trace/index.ts";
 import type { Check, Reachability } from "../trace/types.ts";
+import { foldCrowds } from "./fold.ts";
 import { fingerprintOf } from "./identity.ts";
 
 export interface RuleFault {
@@ -82,7 +83,7 @@ function run(rule: Rule, examination: Examination): void {
     },
   });
 
-  for (const fault of faults.values()) {
+  for (const fault of foldCrowds(rule, [...faults.values()])) {
     const found = { rule, fault, fingerprint: fingerprintOf(rule.id, fault.anchor), snapshot };
     examination.faults.push(found);
     for (const check of broken) {

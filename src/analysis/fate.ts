@@ -12,7 +12,7 @@ export function fateOf(finding: Finding, later: Report): { fate: Fate; why: stri
   if (later.findings.some(isSame))
     return { fate: "remaining", why: "The later capture shows it too." };
 
-  const doubt = reasonToDoubt(finding, later);
+  const doubt = doubtAboutCrowd(finding, later) ?? reasonToDoubt(finding, later);
   if (doubt) return { fate: "not-checked", why: doubt };
 
   const latent = later.latent.find(isSame);
@@ -21,6 +21,18 @@ export function fateOf(finding: Finding, later: Report): { fate: Fate; why: stri
     fate: "gone",
     why: "The later capture holds what showed the fault, and no longer shows it.",
   };
+}
+
+/** Faults that are reported together have one fingerprint, which says nothing of each. */
+function doubtAboutCrowd(finding: Finding, { findings, states }: Report): string | undefined {
+  const alike = findings.filter(({ rule, state }) => {
+    return rule === finding.rule && states[state]?.cluster === 0;
+  });
+  if (alike.some(({ represents }) => represents)) {
+    return "The later capture reports many such faults as one, and this may be among them.";
+  }
+  if (!finding.represents || alike.length === 0) return undefined;
+  return "The later capture has few enough such faults to report them one by one.";
 }
 
 function reasonToDoubt(finding: Finding, { coverage, leads }: Report): string | undefined {

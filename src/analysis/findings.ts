@@ -50,6 +50,7 @@ export function buildFindings(
       fix: fault.fix,
       fingerprint,
       signature: signatureOf(rule.id, fault.variant),
+      represents: fault.represents,
       trace: trace && quotations.trace(shorten(trace)),
       basis: basisOf(snapshot, fault),
       muted: mute && { reason: mute.reason },

@@ -52,6 +52,8 @@ export interface Finding {
   readonly fingerprint: string;
   /** `v1:RULE` or `v1:RULE:VARIANT`: this kind of fault, on any cluster. */
   readonly signature: string;
+  /** How many faults it stands for, when there are too many to report one by one. */
+  readonly represents?: number;
   readonly trace?: QuotedTrace;
   /** What another capture must hold to show that this is gone. */
   readonly basis: readonly { readonly topic: Topic; readonly node?: string }[];

@@ -34,3 +34,24 @@ export function intersects<T>(a: ReadonlySet<T>, b: ReadonlySet<T>): boolean {
   for (const item of a) if (b.has(item)) return true;
   return false;
 }
+
+/**
+ * The wanted items, of which every list holds all, in one order. The lists are read in turn, so it
+ * takes only as long as the shortest, and none needs to know its length.
+ */
+export function* fromShortest<T>(
+  lists: readonly Iterator<T, void>[],
+  isWanted: (item: T) => boolean,
+): Generator<T, void> {
+  const cursors = lists.map((list) => ({ list, found: 0 }));
+  let given = 0;
+  while (cursors.length > 0) {
+    for (const cursor of cursors) {
+      const { done, value } = cursor.list.next();
+      if (done) return;
+      if (!isWanted(value) || ++cursor.found <= given) continue;
+      given++;
+      yield value;
+    }
+  }
+}

@@ -31,11 +31,27 @@ export class CompactIndex<Key extends Hashable, T> {
   get(key: Key): T[] {
     const found: T[] = [];
     for (const entry of this.#entries.positionsOf(hashOf(key))) {
-      const item = this.#items[this.#itemOfEntry[entry] ?? 0];
-      if (item === undefined || item === found.at(-1)) continue;
-      if (this.#keysOf(item).includes(key)) found.push(item);
+      const item = this.#itemAt(entry, key);
+      if (item !== undefined && item !== found.at(-1)) found.push(item);
     }
     return found;
+  }
+
+  /** Like `get`, for a key that thousands of items may have, when the first few may be enough. */
+  *each(key: Key): Generator<T, void> {
+    const hash = hashOf(key);
+    let last: T | undefined;
+    for (let at = this.#entries.next(hash); at !== undefined; at = this.#entries.next(hash, at)) {
+      const item = this.#itemAt(at, key);
+      if (item === undefined || item === last) continue;
+      last = item;
+      yield item;
+    }
+  }
+
+  #itemAt(entry: number, key: Key): T | undefined {
+    const item = this.#items[this.#itemOfEntry[entry] ?? 0];
+    return item !== undefined && this.#keysOf(item).includes(key) ? item : undefined;
   }
 }
 

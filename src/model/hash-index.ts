@@ -21,11 +21,18 @@ export class HashIndex {
   /** In order. Other keys can have the same hash, so the caller compares what it finds there. */
   positionsOf(hash: number): number[] {
     const positions: number[] = [];
-    let position = this.#firstInBucket[this.#bucketOf(hash)] ?? END;
-    for (; position !== END; position = this.#nextInBucket[position] ?? END) {
-      if (this.#hashes[position] === hash) positions.push(position);
-    }
+    for (let at = this.next(hash); at !== undefined; at = this.next(hash, at)) positions.push(at);
     return positions;
+  }
+
+  /** The hash's first position, or the one that follows another of its own. */
+  next(hash: number, after?: number): number | undefined {
+    const start =
+      after === undefined ? this.#firstInBucket[this.#bucketOf(hash)] : this.#nextInBucket[after];
+    for (let at = start ?? END; at !== END; at = this.#nextInBucket[at] ?? END) {
+      if (this.#hashes[at] === hash) return at;
+    }
+    return undefined;
   }
 
   #bucketOf(hash: number): number {

@@ -60,6 +60,8 @@ export interface Fault {
   readonly summary: string;
   readonly nodes: readonly string[];
   readonly subjects: readonly string[];
+  /** How many faults it stands for, when there are too many to report one by one. */
+  readonly represents?: number;
   /** The strongest first: a report keeps only the first dozen. */
   readonly evidence: readonly Citation[];
   readonly fix: Fix;

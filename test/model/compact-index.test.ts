@@ -12,8 +12,9 @@ const items = fc.array(fc.record({ keys: fc.array(key, { maxLength: 3 }) }), { m
 
 test("a CompactIndex finds what a scan finds, once each and in order", () => {
   const property = fc.property(items, key, (all, wanted) => {
-    const found = new CompactIndex(all, ({ keys }) => keys).get(wanted);
-    expect(found).toEqual(all.filter(({ keys }) => keys.includes(wanted)));
+    const index = new CompactIndex(all, ({ keys }) => keys);
+    expect(index.get(wanted)).toEqual(all.filter(({ keys }) => keys.includes(wanted)));
+    expect([...index.each(wanted)]).toEqual(index.get(wanted));
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });

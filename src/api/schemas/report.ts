@@ -114,6 +114,7 @@ export const finding = z
     fix,
     fingerprint: text.describe("This fault, on these objects."),
     signature: text.describe("This kind of fault, on any cluster."),
+    represents: count.optional().describe("How many faults it stands for, if more than one."),
     trace: trace.optional(),
     basis: z.array(z.object({ topic, node: text.optional() })),
     muted: z.object({ reason: text }).optional(),

@@ -2,7 +2,12 @@ import { groupBy } from "../../model/collections.ts";
 import type { Pod, Service, ServicePort } from "../../model/kube-facts.ts";
 import { derived, type ServiceEndpoints, type Snapshot } from "../../model/snapshot.ts";
 import { type Citation, cite } from "../../model/source.ts";
-import { inSameNamespace, podsLabelledFor, selectedPods, servesPort } from "../shared/endpoints.ts";
+import {
+  inSameNamespace,
+  podLabelledElsewhere,
+  selectedPods,
+  servesPort,
+} from "../shared/endpoints.ts";
 import { citeIf } from "../shared/evidence.ts";
 import { agree, listOf } from "../shared/words.ts";
 
@@ -159,9 +164,7 @@ function noPodSelected(snapshot: Snapshot, service: Service): Reason | undefined
   const meant = intendedPod(snapshot, service);
   if (meant) return wrongSelector(selector, meant);
 
-  const [elsewhere] = podsLabelledFor(snapshot, service).filter(
-    (pod) => !inSameNamespace(pod, service),
-  );
+  const elsewhere = podLabelledElsewhere(snapshot, service);
   if (elsewhere && !snapshot.service(elsewhere.namespace, service.name)) {
     return {
       kind: "namespace",

@@ -129,19 +129,24 @@ function isEmptyByPolicy(
   return policy === "Local" && placement(snapshot, service).pods.length > 0;
 }
 
+/** Each Ready node, with the sign that it gets for every Service that has no pod there. */
+const readyNodes = derived((snapshot: Snapshot) => {
+  return snapshot.hosts.flatMap((host): [Host, Sign][] => {
+    if (!host.node || host.node.ready?.value === false) return [];
+    return [[host, { ...cite(host.node, "has no ready pod of it"), kind: "no-pod" }]];
+  });
+});
+
 function signsInApi(snapshot: Snapshot, service: Service, policy: Policy): [Host, Sign][] {
-  const nodes = snapshot.hosts.filter(({ node }) => node && node.ready?.value !== false);
   const { pods, whole } = placement(snapshot, service);
   const hosting = new Set(pods.map(({ host }) => host));
 
   if (!whole || pods.length === 0) {
+    const nodes = readyNodes(snapshot).map(([host]) => host);
     const skipped = policy === "external" ? unpublished(snapshot, service, nodes) : [];
     return skipped.filter(([host]) => !hosting.has(host));
   }
-  return nodes.flatMap((host): [Host, Sign][] => {
-    if (hosting.has(host) || !host.node) return [];
-    return [[host, { ...cite(host.node, "has no ready pod of it"), kind: "no-pod" }]];
-  });
+  return readyNodes(snapshot).filter(([host]) => !hosting.has(host));
 }
 
 /** Under Local, ServiceLB publishes only the nodes that have a ready pod. */
@@ -186,7 +191,7 @@ export function overlookedPod(
 ): Placed | undefined {
   const listed = shortfall.pods.find((pod) => pod.host === host);
   const { clusterIps: [clusterIp] = [], ports: [port] = [] } = shortfall.object ?? {};
-  if (listed || !clusterIp || !port) return listed;
+  if (listed || !clusterIp || !port || host.sources.length === 0) return listed;
 
   const frontend = {
     family: familyOf(clusterIp.value),

@@ -153,6 +153,7 @@ function together(first: Fault, faults: readonly Fault[]): Fault {
     ...first,
     anchor: first.severity === "info" ? "unused" : null,
     variant: undefined,
+    represents: faults.length,
     title: `${count(faults.length, "Service")} have no ready endpoints`,
     summary: `${listOf(names, 5)} have no ready endpoint. For example: ${first.summary}`,
     subjects,

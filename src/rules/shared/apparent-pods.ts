@@ -18,6 +18,15 @@ const unlabelledPods = derived((snapshot: Snapshot) => {
   };
 });
 
+/** Thousands of namespaces can each have a workload of one name. */
+const byNamespace = derived((pods: Pod[]) => groupBy(pods, ({ namespace }) => namespace || ""));
+
+function podsBeside({ namespace }: Pick<Service, "namespace">, pods: Pod[] | undefined): Pod[] {
+  if (!pods || !namespace) return pods ?? [];
+  if (!byNamespace(pods).has("")) return byNamespace(pods).get(namespace) ?? [];
+  return pods.filter((pod) => !pod.namespace || pod.namespace === namespace);
+}
+
 function selectorAskedFor({ command = [] }: Source): string | undefined {
   const asked = /(?:^| )(?:-l|--selector)[ =]?(\S+)/.exec(command.join(" "))?.[1];
   return asked?.split(",").sort().join();
@@ -36,15 +45,12 @@ export function apparentPods(
   service: Pick<Service, "name" | "namespace" | "selector">,
 ): { pods: Pod[]; whole: boolean } {
   const { byWorkload, byQuery, byLabelValue } = unlabelledPods(snapshot);
-  const isBeside = ({ namespace }: Pod) => {
-    return !namespace || !service.namespace || namespace === service.namespace;
-  };
   const terms = [...(service.selector?.value ?? [])].map((term) => term.join("=")).sort();
-  const asked = byQuery.get(terms.join())?.filter(isBeside) ?? [];
+  const asked = podsBeside(service, byQuery.get(terms.join()));
   if (asked[0]) return { pods: asked, whole: asked[0].source.completeness === "complete" };
 
   const namesakes = byWorkload.get(service.name) ?? byLabelValue.get(service.name);
-  const pods = namesakes?.filter(isBeside) ?? [];
+  const pods = podsBeside(service, namesakes);
   const [first] = pods;
   if (!first || service.selector?.value.size === 0) return { pods: [], whole: false };
   const allListed = snapshot.listing("pods", { namespace: first.namespace ?? UNNAMED_NAMESPACE });

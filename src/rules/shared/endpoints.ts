@@ -1,4 +1,4 @@
-import { isDefined } from "../../model/collections.ts";
+import { fromShortest, isDefined } from "../../model/collections.ts";
 import { CompactIndex } from "../../model/compact-index.ts";
 import type { Endpoint, Pod, Service, ServicePort } from "../../model/kube-facts.ts";
 import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
@@ -22,22 +22,43 @@ const podsByLabel = derived((snapshot: Snapshot) => {
   });
 });
 
+/** Undefined if some pod's namespace is unknown, since that pod may be in any. */
+const podsByNamespace = derived((snapshot: Snapshot) => {
+  const pods = snapshot.facts("pod");
+  if (pods.some(({ namespace }) => namespace === undefined)) return undefined;
+  return new CompactIndex(pods, ({ namespace = "" }) => [namespace]);
+});
+
 export function inSameNamespace(a: { namespace?: string }, b: { namespace?: string }): boolean {
   return a.namespace === undefined || b.namespace === undefined || a.namespace === b.namespace;
 }
 
-/** The captured pods, in any namespace, whose labels fit a Service's selector. */
-export function podsLabelledFor(snapshot: Snapshot, service: Selecting): Pod[] {
-  const wanted = [...(service.selector?.value ?? [])];
-  const candidates = wanted.map(([key, value]) => podsByLabel(snapshot).get(`${key}=${value}`));
-  const [fewest = []] = candidates.sort((a, b) => a.length - b.length);
-  return fewest.filter((pod) =>
-    wanted.every(([key, value]) => pod.labels?.get(key)?.value === value),
-  );
+function fitsSelector({ labels }: Pod, { selector }: Selecting): boolean {
+  return [...(selector?.value ?? [])].every(([key, value]) => labels?.get(key)?.value === value);
+}
+
+function podsOfEachLabel(snapshot: Snapshot, { selector }: Selecting): Generator<Pod, void>[] {
+  const terms = [...(selector?.value ?? [])];
+  return terms.map(([key, value]) => podsByLabel(snapshot).each(`${key}=${value}`));
+}
+
+/** A pod whose labels fit the Service's selector, but which is in another namespace. */
+export function podLabelledElsewhere(snapshot: Snapshot, service: Selecting): Pod | undefined {
+  const [first] = fromShortest(podsOfEachLabel(snapshot, service), (pod) => {
+    return !inSameNamespace(pod, service) && fitsSelector(pod, service);
+  });
+  return first;
 }
 
 export function selectedPods(snapshot: Snapshot, service: Selecting): Pod[] {
-  return podsLabelledFor(snapshot, service).filter((pod) => inSameNamespace(pod, service));
+  const { namespace } = service;
+  const byLabels = podsOfEachLabel(snapshot, service);
+  if (byLabels.length === 0) return [];
+
+  // Every namespace may use one label, and all of a namespace's pods may share another.
+  const beside = namespace === undefined ? undefined : podsByNamespace(snapshot)?.each(namespace);
+  const isSelected = (pod: Pod) => inSameNamespace(pod, service) && fitsSelector(pod, service);
+  return [...fromShortest(beside ? [...byLabels, beside] : byLabels, isSelected)];
 }
 
 /** The node of the pod at this address, and the line that says so. */

@@ -1,12 +1,14 @@
+import { CompactIndex } from "../../model/compact-index.ts";
 import {
   type KubeObject,
   qualifiedName,
   type Service,
   type ServicePort,
 } from "../../model/kube-facts.ts";
+import { hashFrontend } from "../../model/programmed-lookup.ts";
 import type { Frontend } from "../../model/programmed-types.ts";
 import { servicesAt, servicesOnNodePort } from "../../model/service-index.ts";
-import type { Snapshot } from "../../model/snapshot.ts";
+import { derived, type Snapshot } from "../../model/snapshot.ts";
 import type { Stated } from "../../model/source.ts";
 import { formatIp, type Ip } from "../../net/ip.ts";
 import { formatIpPort } from "../../net/port.ts";
@@ -45,27 +47,50 @@ export interface Entrance {
   readonly role: "cluster" | "external" | "node-port";
 }
 
+function proxiedAddresses(service: Service): Ip[] {
+  if (!isProxied(service)) return [];
+  return [...(service.clusterIps ?? []), ...publishedAddresses(service)].map(({ value }) => value);
+}
+
 /** The Services for which kube-proxy programs this cluster, external or load-balancer address. */
 export function proxiedAt(snapshot: Snapshot, ip: Ip): Service[] {
-  const isWanted = ({ value }: Stated<Ip>): boolean => value === ip;
-  return servicesAt(snapshot, ip).filter((service) => {
-    if (!isProxied(service)) return false;
-    return service.clusterIps?.some(isWanted) || publishedAddresses(service).some(isWanted);
+  return servicesAt(snapshot, ip).filter((service) => proxiedAddresses(service).includes(ip));
+}
+
+/** An excerpt may show a Service's address without its ports. */
+const ANY_PORT = -1;
+
+/** By port too, since ServiceLB gives every Service the same addresses. */
+const servicesByFrontend = derived((snapshot: Snapshot) => {
+  return new CompactIndex(snapshot.facts("service"), (service) => {
+    const ports = service.ports?.map(({ port }) => port) ?? [ANY_PORT];
+    const hashes: number[] = [];
+    for (const ip of proxiedAddresses(service)) {
+      for (const port of ports) hashes.push(hashFrontend({ ip, port }));
+    }
+    return hashes;
   });
+});
+
+function* claimantsOf(snapshot: Snapshot, frontend: Frontend): Iterable<Entrance> {
+  const { ip, protocol } = frontend;
+  if (ip === undefined) return;
+
+  for (const number of [frontend.port, ANY_PORT]) {
+    for (const service of servicesByFrontend(snapshot).each(hashFrontend({ ip, port: number }))) {
+      const { source, line, ports = [{ source, line, protocol, port: frontend.port }] } = service;
+      const port = ports.find((each) => each.protocol === protocol && each.port === frontend.port);
+      const role = service.clusterIps?.some(({ value }) => value === ip) ? "cluster" : "external";
+      if (port && proxiedAddresses(service).includes(ip)) yield { service, port, role };
+    }
+  }
 }
 
 /** The Service port behind a frontend in the kernel. None if two Services claim it. */
 export function entranceAt(snapshot: Snapshot, frontend: Frontend): Entrance | undefined {
-  const { ip, protocol } = frontend;
-  const claimants: Entrance[] = [];
-  for (const service of ip === undefined ? [] : proxiedAt(snapshot, ip)) {
-    // An excerpt may show a Service's address without its ports.
-    const { source, line, ports = [{ source, line, protocol, port: frontend.port }] } = service;
-    const port = ports.find((each) => each.protocol === protocol && each.port === frontend.port);
-    const role = service.clusterIps?.some(({ value }) => value === ip) ? "cluster" : "external";
-    if (port) claimants.push({ service, port, role });
-  }
-  if (claimants.length > 0) return claimants.length === 1 ? claimants[0] : undefined;
+  const { protocol } = frontend;
+  const [claimant, rival] = claimantsOf(snapshot, frontend);
+  if (claimant) return rival ? undefined : claimant;
 
   for (const service of servicesOnNodePort(snapshot, frontend.port).filter(isProxied)) {
     const port = service.ports?.find(

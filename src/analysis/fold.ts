@@ -1,0 +1,43 @@
+import { groupBy, unique } from "../model/collections.ts";
+import { type Fault, type Rule, SEVERITIES } from "../rules/rule.ts";
+import { listOf, sentences } from "../rules/shared/words.ts";
+
+/** Beyond this many findings of one rule, a reader learns more from a count and examples. */
+const MOST_APART = 25;
+const QUOTED_EXAMPLES = 6;
+
+/** One rule's faults, with a crowd of them as one. Those that need no fix are counted apart. */
+export function foldCrowds(rule: Rule, faults: readonly Fault[]): Fault[] {
+  const groups = groupBy(faults, ({ severity }) => severity === "info");
+  if ([...groups.values()].every((alike) => alike.length <= MOST_APART)) return [...faults];
+
+  return [...groups.values()].flatMap((alike) => {
+    const gravestFirst = alike.toSorted((a, b) => rankOf(a) - rankOf(b));
+    const [first] = gravestFirst;
+    return first && alike.length > MOST_APART ? fold(rule, first, gravestFirst) : alike;
+  });
+}
+
+function rankOf({ severity, confidence }: Fault): number {
+  return 2 * SEVERITIES.indexOf(severity) + Number(confidence === "likely");
+}
+
+function fold(rule: Rule, first: Fault, faults: readonly Fault[]): Fault {
+  const subjects = unique(faults.flatMap((fault) => fault.subjects));
+  return {
+    ...first,
+    anchor: first.severity === "info" ? "many, for information" : "many",
+    variant: faults.every(({ variant }) => variant === first.variant) ? first.variant : undefined,
+    represents: faults.length,
+    title: `${rule.title}: ${faults.length} cases`,
+    summary: sentences(
+      subjects.length > 0 && `They concern ${listOf(subjects, 5)}.`,
+      `The fix is shown for this one: ${first.summary}`,
+    ),
+    nodes: unique(faults.flatMap(({ nodes }) => nodes)),
+    subjects,
+    evidence: faults.slice(0, QUOTED_EXAMPLES).flatMap(({ evidence }) => evidence.slice(0, 2)),
+    causes: (otherRule, other) => faults.some((fault) => fault.causes?.(otherRule, other)),
+    explains: (check) => faults.some((fault) => fault.explains?.(check)),
+  };
+}
