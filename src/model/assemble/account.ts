@@ -1,7 +1,9 @@
+import { intersects } from "../collections.ts";
 import type { Reading } from "../fact.ts";
 import type { FirewallTable } from "../firewall.ts";
 import { describeRule } from "../firewall-merge.ts";
 import { answers, type Listing } from "../listing.ts";
+import { derived } from "../snapshot.ts";
 import { capturedApart, changesBetween, type Source } from "../source.ts";
 import { factsOf } from "./kinds.ts";
 import type { Placement } from "./placement.ts";
@@ -34,13 +36,21 @@ export class Account {
   conflictsWith(other: Account): boolean {
     if (this.reading.source.path === other.reading.source.path && this.topic !== "paste")
       return false;
+    if (this.#contradicts(other)) return true;
+    return (
+      this.#lacksSomethingOf(other) || other.#lacksSomethingOf(this) || this.#changedMode(other)
+    );
+  }
+
+  #contradicts(other: Account): boolean {
+    // Spelling out all that a large node's rules say takes more memory than the rules do.
+    if (!intersects(kindsIn(this.reading), kindsIn(other.reading))) return false;
+
     for (const [key, { value }] of this.#said()) {
       const otherValue = other.#said().get(key)?.value;
       if (value !== undefined && otherValue !== undefined && value !== otherValue) return true;
     }
-    return (
-      this.#lacksSomethingOf(other) || other.#lacksSomethingOf(this) || this.#changedMode(other)
-    );
+    return false;
   }
 
   /** A running mode that differs from a later one is no fault, if the mode was changed between. */
@@ -92,6 +102,12 @@ export class Account {
     return this.#statements;
   }
 }
+
+/** Only facts of one kind can contradict each other, and only tables in one format. */
+const kindsIn = derived(({ source, facts }: Reading) => {
+  const kinds = facts.map(({ kind }) => (kind === "firewall-table" ? source.kind : kind));
+  return new Set(kinds.filter((kind) => kind !== "listing"));
+});
 
 /** A loop's unexpanded variable stands for another command each time. */
 function typed({ command, filters = [] }: Source): string | undefined {

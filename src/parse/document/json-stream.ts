@@ -3,6 +3,10 @@ import { type LineParser, markTruncated, type ParseContext } from "../format.ts"
 import { collection, DEEPEST, type DocumentSink, scalar, type Tree } from "./tree.ts";
 
 const BEGINS_JSON = /^\s{0,200}(?:[{"]|\[\s{0,200}(?:[{"\]]|$))/;
+/** Printable ASCII in quotation marks, with no escape. */
+const PLAIN_STRING = String.raw`"([ !#-[\]-~]*)"`;
+const PLAIN_VALUE = String.raw`${PLAIN_STRING}|(true|false|null|0|[1-9]\d{0,8})|([{}[\]])`;
+const PLAIN_LINE = new RegExp(`^(?:${PLAIN_STRING}: )?(?:${PLAIN_VALUE}),?$`);
 
 /** Builds one document or List item at a time. Lines between documents go to `between`. */
 export class JsonStream implements LineParser {
@@ -33,7 +37,8 @@ export class JsonStream implements LineParser {
     }
     this.number = number;
     try {
-      this.tokenizer.write(`${text.trimStart()}\n`);
+      const content = text.trimStart();
+      if (!this.takePlainLine(content)) this.tokenizer.write(`${content}\n`);
     } catch {
       this.context.notice(number, "This line is not valid JSON.");
       this.tokenizer = this.newTokenizer();
@@ -60,6 +65,20 @@ export class JsonStream implements LineParser {
     this.gap();
     this.ignoredDepth = 0;
     while (this.open.length > 0) this.close();
+  }
+
+  /** A fast path for indented JSON. No token spans lines, so the tokenizer need not see them all. */
+  private takePlainLine(content: string): boolean {
+    const found = PLAIN_LINE.exec(content);
+    if (!found) return false;
+
+    const [, key, quoted, bare, bracket] = found;
+    if (key !== undefined) this.value(key);
+    if (bracket === "{") this.begin("map");
+    else if (bracket === "[") this.begin("list");
+    else if (bracket) this.close();
+    else this.value(quoted ?? bare ?? "");
+    return true;
   }
 
   private newTokenizer(): Tokenizer {
