@@ -40,7 +40,7 @@ export function intersects<T>(a: ReadonlySet<T>, b: ReadonlySet<T>): boolean {
  * takes only as long as the shortest, and none needs to know its length.
  */
 export function* fromShortest<T>(
-  lists: readonly Iterator<T, void>[],
+  lists: readonly Iterator<T, unknown>[],
   isWanted: (item: T) => boolean,
 ): Generator<T, void> {
   const cursors = lists.map((list) => ({ list, found: 0 }));

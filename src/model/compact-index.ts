@@ -2,7 +2,7 @@ import { type Hashable, HashIndex, hashOf } from "./hash-index.ts";
 import { IntegerList } from "./integer-list.ts";
 
 /**
- * Finds items by key, in their order. It holds 16 bytes for each key, where a Map of arrays holds
+ * Finds items by key, in their order. It holds 14 bytes for each key, where a Map of arrays holds
  * 100, which decides whether 50,000 pods fit a Worker.
  */
 export class CompactIndex<Key extends Hashable, T> {

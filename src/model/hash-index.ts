@@ -1,6 +1,6 @@
 const END = -1;
 
-/** Finds the positions at which a list of hashes has one. It holds 12 bytes for each. */
+/** Finds the positions at which a list of hashes has one. It holds 10 bytes for each. */
 export class HashIndex {
   readonly #hashes: Int32Array;
   readonly #nextInBucket: Int32Array;
@@ -9,7 +9,7 @@ export class HashIndex {
   constructor(hashes: Int32Array | readonly number[]) {
     this.#hashes = hashes instanceof Int32Array ? hashes : new Int32Array(hashes);
     this.#nextInBucket = new Int32Array(hashes.length);
-    this.#firstInBucket = new Int32Array(hashes.length + 1).fill(END);
+    this.#firstInBucket = new Int32Array((hashes.length >> 1) + 1).fill(END);
 
     for (let position = hashes.length - 1; position >= 0; position--) {
       const bucket = this.#bucketOf(this.#hashes[position] ?? 0);

@@ -93,20 +93,21 @@ function endpointOf(
   const ip = parseIp(address?.text ?? "");
   if (!address || ip === undefined) return undefined;
 
-  const conditions = entry.get("conditions");
+  const { source } = reader;
+  const { line } = address;
   const target = entry.get("targetRef");
-  const node = entry.textOf("nodeName") ?? entry.get("topology")?.textOf("kubernetes.io/hostname");
-  const endpoint = {
-    source: reader.source,
-    line: address.line,
-    ip,
-    ports,
-    ready,
-    serving: booleanOf(conditions?.textOf("serving")),
-    terminating: booleanOf(conditions?.textOf("terminating")),
-    node: reader.intern(node),
-    pod: target?.textOf("kind") === "Pod" ? reader.intern(target.textOf("name")) : undefined,
-  };
+  const pod = target?.textOf("kind") === "Pod" ? reader.intern(target.textOf("name")) : undefined;
+  const node = reader.intern(
+    entry.textOf("nodeName") ?? entry.get("topology")?.textOf("kubernetes.io/hostname"),
+  );
+
+  // Half of a large cluster's endpoints have no conditions, and are smaller without the fields.
+  const conditions = entry.get("conditions");
+  const serving = booleanOf(conditions?.textOf("serving"));
+  const terminating = booleanOf(conditions?.textOf("terminating"));
+  const endpoint = conditions
+    ? { source, line, ip, ports, ready, node, pod, serving, terminating }
+    : { source, line, ip, ports, ready, node, pod };
 
   const hints = entry.get("hints");
   if (!hints) return endpoint;

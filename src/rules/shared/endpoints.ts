@@ -1,4 +1,4 @@
-import { fromShortest, isDefined } from "../../model/collections.ts";
+import { fromShortest, groupBy, isDefined } from "../../model/collections.ts";
 import { CompactIndex } from "../../model/compact-index.ts";
 import type { Endpoint, Pod, Service, ServicePort } from "../../model/kube-facts.ts";
 import { derived, type Host, type Snapshot } from "../../model/snapshot.ts";
@@ -26,7 +26,7 @@ const podsByLabel = derived((snapshot: Snapshot) => {
 const podsByNamespace = derived((snapshot: Snapshot) => {
   const pods = snapshot.facts("pod");
   if (pods.some(({ namespace }) => namespace === undefined)) return undefined;
-  return new CompactIndex(pods, ({ namespace = "" }) => [namespace]);
+  return groupBy(pods, ({ namespace }) => namespace);
 });
 
 export function inSameNamespace(a: { namespace?: string }, b: { namespace?: string }): boolean {
@@ -56,7 +56,8 @@ export function selectedPods(snapshot: Snapshot, service: Selecting): Pod[] {
   if (byLabels.length === 0) return [];
 
   // Every namespace may use one label, and all of a namespace's pods may share another.
-  const beside = namespace === undefined ? undefined : podsByNamespace(snapshot)?.each(namespace);
+  const groups = namespace === undefined ? undefined : podsByNamespace(snapshot);
+  const beside = groups && (groups.get(namespace) ?? []).values();
   const isSelected = (pod: Pod) => inSameNamespace(pod, service) && fitsSelector(pod, service);
   return [...fromShortest(beside ? [...byLabels, beside] : byLabels, isSelected)];
 }

@@ -15,8 +15,12 @@ const TRANSLATION = /^-p (tcp|udp) -m \1 -j DNAT --to-destination ([\d.]{7,15}):
 const CLUSTER_IP =
   /^(! -s [\d./]{9,18} )?-d ([\d.]{7,15})\/32 -p (tcp|udp) (?:-m comment --comment "([\w/:. -]*)" )?-m \3 --dport (\d{1,5}) -j (KUBE-(?:SVC-[A-Z2-7]{16}|MARK-MASQ))$/;
 
+/** The rules that are kept share these. */
 const IS_TCP = equals("protocol", 6);
 const IS_UDP = equals("protocol", 17);
+const TO_USUAL_PORT = new Map(
+  [80, 443, 8080].map((port) => [port, equals("destinationPort", port)]),
+);
 
 /** A fast path. For any other text it gives undefined, and the general parser decides. */
 export function parseProxyRule(text: string): FirewallRule | undefined {
@@ -60,7 +64,7 @@ function clusterIp(text: string): FirewallRule | undefined {
   const matches = [
     equals("destination", ip),
     protocol === "tcp" ? IS_TCP : IS_UDP,
-    equals("destinationPort", port),
+    TO_USUAL_PORT.get(port) ?? equals("destinationPort", port),
   ];
   if (outside) {
     const pods = parseAddress(outside.slice("! -s ".length, -1));

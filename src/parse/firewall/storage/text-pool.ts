@@ -6,17 +6,19 @@ const BYTES_PER_WORD = 4;
 const MOST_BYTES_PER_CHARACTER = 3;
 const EMPTY = 0;
 
-/** How most of kube-proxy's rules begin. A record holds the number of its opening, not the text. */
-const OPENINGS = [
-  "-m statistic --mode random --probability 0.",
-  "-p tcp -m tcp -j DNAT --to-destination ",
-  "meta random & 2147483647 < ",
-  "meta l4proto tcp ",
-  "KUBE-SEP-",
-  "",
+/** How most of kube-proxy's rules begin and end. A record holds the number of its frame instead. */
+const FRAMES: readonly (readonly [opening: string, closing: string])[] = [
+  ["-m statistic --mode random --probability 0.", ""],
+  ["-p tcp -m tcp -j DNAT --to-destination ", ""],
+  ["-s ", "/32 -j KUBE-MARK-MASQ"],
+  ["meta random & 2147483647 < ", ""],
+  ["meta l4proto tcp ", ""],
+  ["ip saddr ", " counter jump KUBE-MARK-MASQ"],
+  ["KUBE-SEP-", ""],
+  ["", ""],
 ];
-const OPENING_BITS = 3;
-const OPENING_MASK = (1 << OPENING_BITS) - 1;
+const FRAME_BITS = 3;
+const FRAME_MASK = (1 << FRAME_BITS) - 1;
 
 const encoder = new TextEncoder();
 
@@ -24,7 +26,7 @@ const encoder = new TextEncoder();
  * Stores each distinct text once, as UTF-8 outside the JavaScript heap, and numbers it from 1.
  * A Map of strings takes twice the memory, all of it heap.
  *
- * A record is one word for its opening and its length in bytes, then the rest of the text, padded
+ * A record is one word for its frame and its length in bytes, then the rest of the text, padded
  * to whole 32-bit words so that it can be hashed and compared four bytes at a time.
  */
 export class TextPool {
@@ -69,9 +71,10 @@ export class TextPool {
     const offset = this.offsetOf(id);
     const start = (offset + 1) * BYTES_PER_WORD;
     const header = this.pageOf(id)[offset] ?? 0;
-    const end = start + (header >>> OPENING_BITS);
+    const end = start + (header >>> FRAME_BITS);
     const rest = this.pageBytes[this.pageNumberOf(id)]?.toString("utf8", start, end) ?? "";
-    return `${OPENINGS[header & OPENING_MASK]}${rest}`;
+    const frame = FRAMES[header & FRAME_MASK];
+    return `${frame?.[0]}${rest}${frame?.[1]}`;
   }
 
   private slotOf(text: string): number {
@@ -90,10 +93,11 @@ export class TextPool {
       this.wanted = new Int32Array(room);
       this.wantedBytes = new Uint8Array(this.wanted.buffer, BYTES_PER_WORD);
     }
-    const opening = OPENINGS.findIndex((each) => text.startsWith(each));
-    const rest = text.slice(OPENINGS[opening]?.length);
+    const frame = FRAMES.findIndex((each) => isFramedBy(text, each[0], each[1]));
+    const [opening = "", closing = ""] = FRAMES[frame] ?? [];
+    const rest = text.slice(opening.length, text.length - closing.length);
     const { written } = encoder.encodeInto(rest, this.wantedBytes);
-    this.wanted[0] = (written << OPENING_BITS) | opening;
+    this.wanted[0] = (written << FRAME_BITS) | frame;
     for (let pad = written; pad % BYTES_PER_WORD !== 0; pad++) this.wantedBytes[pad] = 0;
     this.wantedHash = hashRecord(this.wanted, 0);
   }
@@ -155,8 +159,13 @@ export class TextPool {
   }
 }
 
+function isFramedBy(text: string, opening: string, closing: string): boolean {
+  const hasRoom = text.length >= opening.length + closing.length;
+  return hasRoom && text.startsWith(opening) && text.endsWith(closing);
+}
+
 function recordWords(page: Int32Array, start: number): number {
-  return 1 + ((((page[start] ?? 0) >>> OPENING_BITS) + BYTES_PER_WORD - 1) >> 2);
+  return 1 + ((((page[start] ?? 0) >>> FRAME_BITS) + BYTES_PER_WORD - 1) >> 2);
 }
 
 function tagOf(hash: number): number {
