@@ -6,7 +6,7 @@ import { build, type Plugin } from "esbuild";
 const root = resolve(import.meta.dirname, "..");
 
 /** Every analysis loads these. The other libraries serve one format each, and load on demand. */
-const BUNDLED = ["@streamparser/json", "commander", "js-yaml", "picocolors"];
+const BUNDLED = ["@noble/hashes", "@streamparser/json", "commander", "js-yaml", "picocolors"];
 
 /** commander loads it, and much of Node's networking with it, for a feature that is not used here. */
 const lazyChildProcess: Plugin = {

@@ -1,12 +1,14 @@
-import { createHash } from "node:crypto";
+// Loading node:crypto would take longer than all the hashing of a small analysis.
+import { sha256 } from "@noble/hashes/sha2.js";
+import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
 
 /** Change it with what is hashed, or with any rule's anchor: stored issues are keyed by these. */
 const VERSION = "v1";
 
 /** This fault on this object. Nothing else goes in, so it survives a new capture. */
 export function fingerprintOf(rule: string, anchor: string | null): string {
-  const hash = createHash("sha256").update(JSON.stringify([rule, anchor]));
-  return `${VERSION}:${hash.digest("hex").slice(0, 20)}`;
+  const hash = sha256(utf8ToBytes(JSON.stringify([rule, anchor])));
+  return `${VERSION}:${bytesToHex(hash).slice(0, 20)}`;
 }
 
 /** This kind of fault on any cluster. */

@@ -24,5 +24,7 @@ function runPrecompiled(): void {
     cachedData: existsSync(bytecode) ? readFileSync(bytecode) : undefined,
   });
   tuneV8();
+  // All output is written by then, and Node would go on to free the heap piece by piece.
+  process.once("beforeExit", () => process.exit());
   script.runInThisContext()(createRequire(filename));
 }

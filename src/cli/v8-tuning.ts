@@ -23,7 +23,7 @@ const FOR_LONG_WORK = ["regexp-optimization", "sparkplug", "minor-gc-task"];
 const LONG_AFTER_MS = 100;
 
 /** Node's own modules cannot use their saved bytecode once a flag has changed. */
-const NEEDED_MODULES = ["node:crypto", "node:fs/promises", "node:os", "node:stream"];
+const NEEDED_MODULES = ["node:fs/promises", "node:os", "node:stream"];
 
 /** Suits V8 to a process that does one analysis and ends. A server is better off without it. */
 export function tuneV8(): void {

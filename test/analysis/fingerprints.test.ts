@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { fingerprintOf } from "../../src/analysis/identity.ts";
 import { analyzeText } from "../support/analyze.ts";
 import { endpointsTable, ipAddr, ipvsadm, nodesTable } from "../support/samples.ts";
 
@@ -87,4 +88,12 @@ test("a cluster that was hardly read is not called clean", async () => {
   expect(report.coverage.rules.find(({ rule }) => rule === "ip-forward-off").status).toBe(
     "not-checked",
   );
+});
+
+// Stored issues are keyed by these. The values are from sha256sum.
+test.each([
+  ["proxy-stale-backends", null, "v1:309a2c6968dfbce9db1f"],
+  ["path-broken", "büro/web→80", "v1:52cc0b59d04f40c750e8"],
+])("the fingerprint of %s on %s never changes", (rule, anchor, fingerprint) => {
+  expect(fingerprintOf(rule, anchor)).toBe(fingerprint);
 });
