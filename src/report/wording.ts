@@ -65,9 +65,17 @@ export function describeRequest({ from, via, proto, to }: TraceRequest): string 
   return `${proto ?? "tcp"} from ${from}${via ? ` via ${via}` : ""} to ${to}`;
 }
 
-export function describePath({ description, outcome, represents }: PathSummary): string {
-  const alike = represents > 1 ? ` (and ${represents - 1} like it)` : "";
-  return `${description}${alike}: ${outcome}`;
+export function describePath(path: PathSummary): string {
+  const alike = path.represents > 1 ? ` (${path.represents - 1} like it not traced)` : "";
+  return `${path.description}${alike}: ${describePathOutcome(path)}`;
+}
+
+/** One branch that is stopped settles the status, while the others may leave the outcome open. */
+function describePathOutcome({ status, outcome }: PathSummary): string {
+  const isOpen = outcome === "unknown" || outcome === "mixed";
+  if (isOpen && status === "broken") return "some or all connections fail";
+  if (isOpen && status === "intended") return "some or all connections are stopped";
+  return outcome;
 }
 
 export function describeChange({ node, what }: Change): string {

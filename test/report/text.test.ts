@@ -36,7 +36,7 @@ describe("the terminal report", () => {
       "conntrack -L -p udp",
       "A known quirk",
       "Reason: by design",
-      "n2 to n1 (and 2 like it): refused",
+      "n2 to n1 (2 like it not traced): refused",
       "nodes/n2/nft.txt:3",
     ]);
   });
@@ -54,6 +54,18 @@ describe("the terminal report", () => {
 
     const underOtherState = [sampleFinding({ state: 1 }), effect];
     expect(renderText(sampleReport({ findings: underOtherState }))).toContain("2. ERROR");
+  });
+
+  it.each([
+    ["broken", "unknown", "n2 to n1: some or all connections fail"],
+    ["broken", "mixed", "n2 to n1: some or all connections fail"],
+    ["intended", "unknown", "n2 to n1: some or all connections are stopped on purpose"],
+    ["intended", "dropped", "n2 to n1: dropped on purpose"],
+  ])("says what is certain of a path that is %s and ends as %s", (status, outcome, line) => {
+    const { reachability } = sampleReport();
+    const paths = [{ ...reachability.paths[0], status, outcome, represents: 1 }];
+
+    expect(renderText(sampleReport({ reachability: { ...reachability, paths } }))).toContain(line);
   });
 
   it("says what could not be checked, and how to capture it, when it finds nothing", () => {
