@@ -21,9 +21,10 @@ export interface AnalyzeOptions extends IntakeOptions {
 }
 
 export async function diagnose(capture: Capture, options: AnalyzeOptions = {}): Promise<Report> {
-  const main = examine(capture.main);
+  const muted = new Set(options.mutes?.flatMap(({ fingerprint }) => fingerprint ?? []));
+  const main = examine(capture.main, muted);
   const examinations = capture.snapshots.map((each) =>
-    each === capture.main ? main : examine(each),
+    each === capture.main ? main : examine(each, muted),
   );
 
   const quotations = new Quotations();

@@ -41,7 +41,8 @@ export interface Examination {
   readonly failures: Map<Rule, string>;
 }
 
-export function examine(snapshot: Snapshot): Examination {
+/** A fault whose fingerprint is muted never joins a crowd, which its mute would not silence. */
+export function examine(snapshot: Snapshot, muted: ReadonlySet<string>): Examination {
   const examination: Examination = {
     snapshot,
     reachability: reachability(snapshot),
@@ -54,7 +55,7 @@ export function examine(snapshot: Snapshot): Examination {
   const lastResortLast = rules.toSorted((a, b) => Number(!!a.lastResort) - Number(!!b.lastResort));
   for (const rule of lastResortLast) {
     try {
-      if (rule.applies?.(snapshot) !== false) run(rule, examination);
+      if (rule.applies?.(snapshot) !== false) run(rule, examination, muted);
     } catch (error) {
       // One rule's bug must not cost the others' findings. It is reported as not checked.
       examination.failures.set(rule, error instanceof Error ? error.message : String(error));
@@ -63,7 +64,7 @@ export function examine(snapshot: Snapshot): Examination {
   return examination;
 }
 
-function run(rule: Rule, examination: Examination): void {
+function run(rule: Rule, examination: Examination, muted: ReadonlySet<string>): void {
   const { snapshot, reachability, explanations } = examination;
   const broken = reachability.checks.filter((check) => check.status === "broken");
   const faults = new Map<string | null, Fault>();
@@ -83,7 +84,10 @@ function run(rule: Rule, examination: Examination): void {
     },
   });
 
-  for (const fault of foldCrowds(rule, [...faults.values()])) {
+  const isMuted = ({ anchor }: Fault): boolean =>
+    muted.size > 0 && muted.has(fingerprintOf(rule.id, anchor));
+
+  for (const fault of foldCrowds(rule, [...faults.values()], isMuted)) {
     const found = { rule, fault, fingerprint: fingerprintOf(rule.id, fault.anchor), snapshot };
     examination.faults.push(found);
     for (const check of broken) {

@@ -2,13 +2,19 @@ import { groupBy, unique } from "../model/collections.ts";
 import { type Fault, type Rule, SEVERITIES } from "../rules/rule.ts";
 import { listOf, sentences } from "../rules/shared/words.ts";
 
-/** Beyond this many findings of one rule, a reader learns more from a count and examples. */
-const MOST_APART = 25;
+/** Up to this many findings of one rule can each be triaged. Beyond, a count tells more. */
+const MOST_APART = 250;
 const QUOTED_EXAMPLES = 6;
 
 /** One rule's faults, with a crowd of them as one. Those that need no fix are counted apart. */
-export function foldCrowds(rule: Rule, faults: readonly Fault[]): Fault[] {
-  const groups = groupBy(faults, ({ severity }) => severity === "info");
+export function foldCrowds(
+  rule: Rule,
+  faults: readonly Fault[],
+  staysApart: (fault: Fault) => boolean,
+): Fault[] {
+  const groups = groupBy(faults, (fault) => {
+    return staysApart(fault) ? fault : fault.severity === "info";
+  });
   if ([...groups.values()].every((alike) => alike.length <= MOST_APART)) return [...faults];
 
   return [...groups.values()].flatMap((alike) => {
