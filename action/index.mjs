@@ -5866,8 +5866,8 @@ e)}};i(MZe,"wrap")});function UZe({id:t,anchor:e,needs:n}){return[`One finding f
 `)}
 `}var wG=b(()=>{"use strict";Ce();uAe();nw();i(UZe,"facts");i(IG,"renderRulePage")});var gAe,hAe=b(()=>{gAe={name:"deadhop",version:"0.1.0",description:"Names the hop where a Kubernetes Service packet dies, why, and the fix, from captured files alone.",type:"module",engines:{node:">=2\
 0.20"},allowScripts:{"better-sqlite3":!0,esbuild:!0,workerd:!0,sharp:!1},overrides:{"@octokit/request":"10.0.8"},dependencies:{"@aws-sdk/client-s3":"3.1194.0","@aws-sdk/lib-storage":"3.1193.0","@fasti\
-fy/busboy":"3.2.7","@hono/node-server":"2.1.13","@hono/zod-openapi":"1.6.3","@noble/hashes":"^2.5.1","@streamparser/json":"0.0.26","@zip.js/zip.js":"2.25.1","better-sqlite3":"12.11.1",commander:"14.0.\
-3","drizzle-orm":"0.45.4",fzstd:"0.1.1",hono:"4.13.28","js-yaml":"4.3.3","lru-cache":"11.6.6",picocolors:"1.1.1","prom-client":"15.1.3","tar-stream":"3.3.0","xz-decompress":"0.2.3",zod:"4.6.7"},devDependencies:{
+fy/busboy":"3.2.7","@hono/node-server":"2.1.13","@hono/zod-openapi":"1.6.3","@noble/hashes":"2.5.1","@streamparser/json":"0.0.26","@zip.js/zip.js":"2.25.1","better-sqlite3":"12.11.1",commander:"14.0.3",
+"drizzle-orm":"0.45.4",fzstd:"0.1.1",hono:"4.13.28","js-yaml":"4.3.3","lru-cache":"11.6.6",picocolors:"1.1.1","prom-client":"15.1.3","tar-stream":"3.3.0","xz-decompress":"0.2.3",zod:"4.6.7"},devDependencies:{
 "@actions/core":"3.0.1","@actions/github":"9.1.1","@biomejs/biome":"2.6.11","@cloudflare/workers-types":"4.20260702.1","@microsoft/jest-sarif":"1.0.0-beta.0","@types/better-sqlite3":"9.6.0","@types/js\
 -yaml":"4.0.9","@types/markdown-it":"14.2.0","@types/node":"20.19.43","@types/sarif":"2.1.7","@types/tar-stream":"3.1.5",ajv:"8.20.0","ajv-formats":"3.0.1","axe-core":"4.14.1","drizzle-kit":"0.31.11",
 esbuild:"0.28.2","fast-check":"4.11.1","markdown-it":"15.0.3",miniflare:"4.20260426.0","playwright-core":"1.66.1",tsx:"4.23.16",typescript:"7.1.2",vitest:"4.1.12",wrangler:"4.86.0"},bin:{deadhop:"dist\

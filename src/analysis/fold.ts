@@ -13,6 +13,7 @@ export function foldCrowds(
   staysApart: (fault: Fault) => boolean,
 ): Fault[] {
   const groups = groupBy(faults, (fault) => {
+    // As its own key, a fault makes a group of one.
     return staysApart(fault) ? fault : fault.severity === "info";
   });
   if ([...groups.values()].every((alike) => alike.length <= MOST_APART)) return [...faults];
