@@ -13,7 +13,7 @@ INITRAMFS = CACHE / "initramfs.cpio"
 UNPACKED = DEBIAN / "packages.txt"  # Written last, so that an installation that was cut short is done again.
 
 # Tools and libraries go on the host, whose root the VM shares.
-HOST_PACKAGES = """qemu-system-x86 python3 cpio kmod openssl procps iproute2 ipvsadm iptables nftables ipset conntrack net-tools
+HOST_PACKAGES = """qemu-system-x86 python3 cpio kmod openssl procps iproute2 ipvsadm iptables nftables ipset conntrack net-tools netcat-openbsd
     liblua5.3-0 libopentracing-c-wrapper0 libglib2.0-0 libnl-genl-3-200 libsnmp40 libssh-gcrypt-4 libreadline8""".split()
 # The kernel and the servers are only unpacked, so that nothing starts or boots on the host.
 UNPACKED_PACKAGES = ["bird2", "busybox-static", "etcd-server", "haproxy", "keepalived"]

@@ -10,6 +10,7 @@ from vm import VM
 
 SECOND_TABLE = 2  # A card's table is its device number plus one.
 MARK = "0x80"  # Sends a connection by the main table, and so by the first card.
+SET_MARK, RESTORE_MARK = f"CONNMARK --set-xmark {MARK}/{MARK}", f"CONNMARK --restore-mark --nfmask {MARK} --ctmask {MARK}"
 
 
 class Aws(Network):
@@ -67,21 +68,22 @@ class Aws(Network):
         self.vm.sysctl(node.name, {f"net/ipv4/conf/{device}/rp_filter": value for device, value in filters.items()})
 
     def write_rules(self, node: Node, snat: bool = True) -> None:
-        mark, restore = f"CONNMARK --set-xmark {MARK}/{MARK}", f"CONNMARK --restore-mark --nfmask {MARK} --ctmask {MARK}"
         primary = '-m comment --comment "AWS, primary ENI"'
         self.rules(node, "mangle", [
-            f"-A PREROUTING -i {self.plan.nic} {primary} -m addrtype --dst-type LOCAL --limit-iface-in -j {mark}",
-            *(f"-A PREROUTING -i {devices} {primary} -j {restore}" for devices in ("eni+", "vlan+")),
+            f"-A PREROUTING -i {self.plan.nic} {primary} -m addrtype --dst-type LOCAL --limit-iface-in -j {SET_MARK}",
+            *(f"-A PREROUTING -i {devices} {primary} -j {RESTORE_MARK}" for devices in ("eni+", "vlan+")),
         ])  # fmt: skip
-        if not snat:
-            return
+        if snat:
+            self.write_snat(node)
+
+    def write_snat(self, node: Node) -> None:
         self.rules(node, "nat", [
             ":AWS-CONNMARK-CHAIN-0 -", ":AWS-SNAT-CHAIN-0 -",
             '-A PREROUTING -i eni+ -m comment --comment "AWS, outbound connections" -j AWS-CONNMARK-CHAIN-0',
-            f'-A PREROUTING -m comment --comment "AWS, CONNMARK" -j {restore}',
+            f'-A PREROUTING -m comment --comment "AWS, CONNMARK" -j {RESTORE_MARK}',
             '-A POSTROUTING -m comment --comment "AWS SNAT CHAIN" -j AWS-SNAT-CHAIN-0',
             f'-A AWS-CONNMARK-CHAIN-0 -d {self.vpc} -m comment --comment "AWS CONNMARK CHAIN, VPC CIDR" -j RETURN',
-            f'-A AWS-CONNMARK-CHAIN-0 -m comment --comment "AWS, CONNMARK" -j {mark}',
+            f'-A AWS-CONNMARK-CHAIN-0 -m comment --comment "AWS, CONNMARK" -j {SET_MARK}',
             f'-A AWS-SNAT-CHAIN-0 -d {self.vpc} -m comment --comment "AWS SNAT CHAIN" -j RETURN',
             '-A AWS-SNAT-CHAIN-0 ! -o vlan+ -m comment --comment "AWS, SNAT" -m addrtype ! --dst-type LOCAL '
             f"-j SNAT --to-source {node.ip} --random-fully",

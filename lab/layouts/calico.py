@@ -35,6 +35,7 @@ class Calico(Network):
         blocks = plan.rng.sample(list(plan.pod_ranges[0].subnets(new_prefix=BLOCK_SIZE)), len(plan.nodes))
         self.blocks = {node.name: block for node, block in zip(plan.nodes, blocks)}
         self.free = {name: block.hosts() for name, block in self.blocks.items()}
+        self.birds: dict[str, int] = {}
 
     def node_object(self, node: Node) -> Json:
         notes = {"IPv4Address": f"{node.ip}/{self.plan.lans[0].prefixlen}", "IPv4IPIPTunnelAddr": str(self.blocks[node.name][0])}
@@ -69,7 +70,7 @@ class Calico(Network):
         self.vm.sysctl(pod.node.name, {f"net/ipv4/{key}": value for key, value in settings.items()})
 
     def start_bird(self, node: Node, refused: str = "") -> None:
-        """Join the full mesh. A route to the range `refused` is learnt but not installed.
+        """Join the full mesh, or join it again. A route to the range `refused` is learnt but not installed.
 
         Calico's fork of BIRD puts routes on the tunnel by itself. Here each next hop is resolved in a table that leads there.
         """
@@ -99,7 +100,9 @@ template bgp mesh {{
 }}
 {sessions}"""
         self.vm.call("write", "", {(path := f"/etc/{node.name}/bird.conf"): config})
-        self.vm.spawn(node.name, f"bird -f -c {path} -s /run/bird-{node.name}.ctl", f"/tmp/bird-{node.name}.log")
+        if node.name in self.birds:
+            self.vm.call("stop", self.birds[node.name])
+        self.birds[node.name] = self.vm.spawn(node.name, f"bird -f -c {path} -s /run/bird-{node.name}.ctl", f"/tmp/bird-{node.name}.log")
 
     def established(self, node: Node) -> int:
         return self.vm.run(node.name, f"birdc -s /run/bird-{node.name}.ctl show protocols", check=False).count("Established")

@@ -52,9 +52,17 @@ class Felix:
         self.filter_chains()
         if self.plan.mode == "ipvs":
             self.ipvs_chains()
+        self.restore()
+
+    def write_policies(self) -> None:
+        """After a change of policies, only the pods' own chains and what they lead to are written anew."""
+        self.pod_chains()
+        self.restore()
+
+    def restore(self) -> None:
         commands = [f"create cali40{name} hash:net family inet maxelem 1048576\n" for name in self.sets]
         commands += [f"add cali40{name} {member}\n" for name, members in self.sets.items() for member in members]
-        self.network.vm.run(self.node.name, "ipset restore", "".join(commands))
+        self.network.vm.run(self.node.name, "ipset -exist restore", "".join(commands))
         for table, chains in self.tables.items():
             self.network.rules(self.node, table, list(self.lines(table, chains)))
 
@@ -109,6 +117,9 @@ class Felix:
             "cali-from-wl-dispatch": [*(f"-i {pod.veth} -g cali-fw-{pod.veth}" for pod in self.local), unknown],
             "cali-to-wl-dispatch": [*(f"-o {pod.veth} -g cali-tw-{pod.veth}" for pod in self.local), unknown],
         }  # fmt: skip
+        self.pod_chains()
+
+    def pod_chains(self) -> None:
         for pod in self.local:
             self.filter[f"cali-fw-{pod.veth}"] = list(self.pod_rules(pod, "egress"))
             self.filter[f"cali-tw-{pod.veth}"] = list(self.pod_rules(pod, "ingress"))

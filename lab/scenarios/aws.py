@@ -93,12 +93,19 @@ def aws_forward_dropped(c: Cluster) -> Expect:
 
 @aws(modes=NFTABLES_FIRST)
 def aws_snat_missing(c: Cluster) -> Expect:
-    pings = outside.ping(c, start(c, snat=False).pods[0])
+    (pod,) = start(c, snat=False).pods
+    pings = outside.ping(c, pod)
+
+    def restart_plugin(_: Json) -> None:
+        assert isinstance(c.network, Aws)
+        each(c.network.write_snat, c.nodes)
+
     return Expect(
         "The plugin's SNAT rules are gone from every node, and only the nodes' own addresses have a way out of the network.",
         seen=lambda e: pings == (False, True) and sound(c, e),
         must=[finding("egress-not-masqueraded")],
         must_not=["forward-dropped", "pod-route-missing"],
+        by_hand=restart_plugin,
     )
 
 

@@ -1,5 +1,6 @@
 """Calico's layout: BGP, IPIP and policies."""
 
+import json
 from functools import partial
 
 import objects
@@ -39,6 +40,13 @@ def start(c: Cluster, policies: list[Json] | None = None, nat_outgoing: bool = T
         if not sessions:  # One established session is enough for the readiness probe.
             agent, container = c.agents[node.name], objects.container(network.agent.name, network.agent.image, {})
             c.api.request("PATCH", f"{agent.path}/status", objects.pod_status(agent, container, ready=False))
+
+
+def apply_policy(c: Cluster, step: Json) -> None:
+    """The apiserver takes the fix's manifest as it is printed, and Felix's chains follow from what it then lists."""
+    c.api.kubectl("apply -f -", step["snippet"])
+    policies = json.loads(c.api.kubectl("get networkpolicies -A -o json"))["items"]
+    each(lambda node: Felix(layout(c), node, c.pods, policies).write_policies(), c.nodes)
 
 
 def add_client(c: Cluster) -> tuple[Pod, App]:
@@ -145,11 +153,19 @@ def calico_route_missing(c: Cluster) -> Expect:
     other, node = c.nodes
     block = layout(c).blocks[other.name]
     start(c, unrouted=(node, other))
+
+    def restart_calico(_: Json) -> None:
+        """A new calico-node pod writes BIRD's configuration anew."""
+        layout(c).start_bird(node)
+        for name, wanted in ((node.name, block), (other.name, layout(c).blocks[node.name])):
+            wait_for(f"the routes of {name}", lambda: "tunl0" in c.vm.run(name, f"ip route show {wanted}"), c.patience, pause=1)
+
     return Expect(
         f"The BGP session is up, but a filter on {node.name} keeps {block}, the block of {other.name}, out of its routes.",
         seen=lambda e: cut_off(c, e, node, other),
         must=[finding("pod-route-missing", block, node=node)],
         must_not=["bgp-session-down"],
+        by_hand=restart_calico,
     )
 
 
@@ -175,6 +191,7 @@ def calico_policy_service_port(c: Cluster) -> Expect:
         seen=lambda e: e.fails(f"pod:{client.key}", f"{server.spec['clusterIP']}:80") and sound(c, e),
         must=[finding("policy-blocks-traffic", body["metadata"]["name"])],
         must_not=["forward-dropped", "policy-not-enforced"],
+        by_hand=partial(apply_policy, c),
     )
 
 
@@ -187,6 +204,7 @@ def calico_policy_dns(c: Cluster) -> Expect:
         seen=lambda e: dns_outcomes(c, e, client) == {"tcp": "delivered", "udp": "dropped"},
         must=[finding("policy-blocks-traffic", body["metadata"]["name"])],
         must_not=["forward-dropped", "policy-not-enforced"],
+        by_hand=partial(apply_policy, c),
     )
 
 

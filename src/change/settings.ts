@@ -94,7 +94,11 @@ export function restart(
 ): void {
   if (component === "kube-proxy") restartProxy(simulation, at, nodes);
   else if (!READ_BY_RULES_ALONE.has(component))
-    simulation.cannotModel(at, `What ${component} does on the nodes as it starts is not modelled.`);
+    simulation.cannotModel(
+      at,
+      `What ${component} does on the nodes as it starts is not modelled.`,
+      { nodes },
+    );
 }
 
 /** The settings in a manifest. With `isWhole`, those that it leaves out are unset. */

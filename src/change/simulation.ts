@@ -1,7 +1,9 @@
 import type { Located } from "../model/facts/source.ts";
+import type { Reach, Unmodelled } from "../model/facts/unmodelled.ts";
 import { derive } from "../model/snapshot/derive.ts";
 import type { Edit } from "../model/snapshot/edits.ts";
 import type { Snapshot } from "../model/snapshot/snapshot.ts";
+import { simulatedAt } from "./sources.ts";
 import type { Changed, Effect, Remark } from "./types.ts";
 
 /** A cluster while changes are being made to it. */
@@ -9,6 +11,7 @@ export class Simulation implements Changed {
   snapshot: Snapshot;
   readonly effects: Effect[] = [];
   readonly notModelled: Remark[] = [];
+  readonly stale: Unmodelled[] = [];
   readonly refused: Remark[] = [];
   readonly unchanged: Remark[] = [];
   readonly assumptions: string[] = [];
@@ -33,7 +36,9 @@ export class Simulation implements Changed {
     for (const effect of effects) this.effects.push(effect);
   }
 
-  cannotModel(at: Located, text: string): void {
+  /** Give `reach` if the part alters the nodes' state. */
+  cannotModel(at: Located, text: string, reach?: Reach): void {
+    if (reach) this.stale.push({ kind: "unmodelled", ...simulatedAt(at), text, ...reach });
     if (!this.notModelled.some((known) => known.text === text && known.at.source === at.source))
       this.notModelled.push({ at, text });
   }

@@ -4,6 +4,7 @@ import type { Fact } from "../model/facts/fact.ts";
 import type { Socket } from "../model/facts/host.ts";
 import type { ObjectReference } from "../model/facts/kube.ts";
 import type { Located } from "../model/facts/source.ts";
+import type { Unmodelled } from "../model/facts/unmodelled.ts";
 import type { Snapshot } from "../model/snapshot/snapshot.ts";
 import type { Ip } from "../net/ip.ts";
 
@@ -82,6 +83,8 @@ export interface Changed {
   readonly effects: readonly Effect[];
   /** The parts whose effect is not known. */
   readonly notModelled: readonly Remark[];
+  /** Those of them that alter the nodes, for a trace to heed. They are not in `snapshot`. */
+  readonly stale: readonly Unmodelled[];
   /** The parts that the apiserver or a node would turn down, which are not made. */
   readonly refused: readonly Remark[];
   /** The parts that are known to leave the cluster as it is. */

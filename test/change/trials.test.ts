@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { buffer } from "node:stream/consumers";
 import fc from "fast-check";
 import { dump, load as loadYaml } from "js-yaml";
 import { describe, expect, test } from "vitest";
@@ -6,6 +7,7 @@ import { ask, load, traceCapture, tryChanges, withChanges } from "../../src/anal
 import { applyChanges, changesOfManifest, typedAt } from "../../src/change/index.ts";
 import { analyze, renderTrialMarkdown, renderTrialText } from "../../src/index.ts";
 import { memoryInput, walkFiles } from "../../src/intake/index.ts";
+import { selectedBy } from "../../src/model/policy/index.ts";
 import { proxyMode } from "../../src/model/query/proxy.ts";
 import { builtInRules as rules } from "../../src/rules/index.ts";
 import { sightingsOf } from "../../src/service/issues/sightings.ts";
@@ -19,9 +21,7 @@ const shop = await load([memoryInput("shop.yaml", readFileSync("examples/shop.ya
 const objects = [];
 for await (const { path, bytes } of walkFiles([archive], {})) {
   if (!path.startsWith("cluster/")) continue;
-  const chunks = [];
-  for await (const chunk of bytes) chunks.push(Buffer.from(chunk));
-  objects.push(...loadYaml(Buffer.concat(chunks).toString()).items);
+  objects.push(...loadYaml((await buffer(bytes)).toString()).items);
 }
 
 const at = typedAt("(test)", "");
@@ -269,4 +269,49 @@ test("of several commands on a node, the one that breaks a path is its cause", a
   );
   const causes = [...paths.broke, ...findings.new].map(({ cause }) => cause.text);
   expect(new Set(causes)).toEqual(new Set([commands[1]]));
+});
+
+describe("a trace after a change that the nodes' captured state does not show", () => {
+  const traced = async (loaded, request, ...requests) => {
+    const [trace] = await traceCapture(await withChanges(loaded, requests, {}), [request]);
+    return trace;
+  };
+
+  test("is unknown through the node of a command that is not modelled, and only there", async () => {
+    const command = { run: { on: workers[0].name, command: "tc qdisc add dev eth0 root netem" } };
+    const from = (host) => ({ from: `node:${host.name}`, to: `${nodeIp}:10250` });
+    expect(await traced(capture, from(workers[0]), command)).toMatchObject({
+      outcome: "unknown",
+      reason: expect.stringContaining("tc is not a program"),
+      paths: [{ otherwise: { outcome: "delivered" } }],
+    });
+    expect((await traced(capture, from(controlPlane), command)).outcome).toBe("delivered");
+  });
+
+  test("follows a changed policy or label, not Calico's old chains", async () => {
+    const files = [];
+    const packed = readFileSync("test/fixtures/lab/calico-policy-dns.tar.gz");
+    for await (const { path, bytes } of walkFiles([memoryInput("c.tar.gz", packed, true)], {})) {
+      const [, name] = path.split("input/");
+      if (name) files.push(memoryInput(name, await buffer(bytes)));
+    }
+    const calico = await load(files);
+    const [policy] = calico.main.facts("network-policy");
+    const pod = calico.main.facts("pod").find(selectedBy(calico.main, policy));
+    const from = `pod:${pod.namespace}/${pod.name}`;
+    const dns = (proto) => ({ from, proto, to: "svc:kube-system/kube-dns:53" });
+    const closed = dump({
+      apiVersion: "networking.k8s.io/v1",
+      kind: "NetworkPolicy",
+      metadata: { name: "closed", namespace: "kube-system" },
+      spec: { podSelector: {}, policyTypes: ["Ingress"] },
+    });
+    const unlabel = run(`kubectl -n ${pod.namespace} label pod ${pod.name} app-`);
+
+    expect((await traced(calico, dns("udp"))).outcome).toBe("dropped");
+    expect((await traced(calico, dns("udp"), unlabel)).outcome).toBe("delivered");
+    expect((await traced(calico, dns("tcp"))).outcome).toBe("delivered");
+    const { outcome, paths } = await traced(calico, dns("tcp"), apply(closed));
+    expect([outcome, paths[0].reason]).toEqual(["dropped", expect.stringContaining("/closed")]);
+  });
 });

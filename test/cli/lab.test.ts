@@ -9,6 +9,7 @@ test.each([
   ["trials", "service-address-conflict"],
   ["trials", "healthy-iptables"],
   ["trials", "aws-marks-before-services"],
+  ["trials", "calico-policy-dns"],
 ])("the kernel agrees with the %s of %s", (what, name) => {
   const folder = folderWith();
   execFileSync("tar", ["-xzf", `test/fixtures/lab/${name}.tar.gz`, "-C", folder]);

@@ -11,7 +11,7 @@ import type { Located } from "../../model/facts/source.ts";
 import { scanWords } from "../../parse/command-line.ts";
 import type { FixStep } from "../../rules/kit/rule.ts";
 
-const ONLY_READS = /^(journalctl |kubectl (-n \S+ )?(get|describe|logs) )/;
+const ONLY_READS = /^(journalctl |nc -z|kubectl (-n \S+ )?(get|describe|logs) )/;
 
 /** What a fix's steps do. A command is read as it is printed, so the two cannot differ. */
 export function changesOfSteps(steps: readonly FixStep[], name: string): Change[] {

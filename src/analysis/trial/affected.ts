@@ -1,15 +1,8 @@
 import { groupBy, isDefined, uniqueBy } from "../../base/collections.ts";
 import type { Effect } from "../../change/index.ts";
-import {
-  type NetworkPolicy,
-  type Pod,
-  qualifiedName,
-  type Service,
-} from "../../model/facts/kube.ts";
+import { type Pod, qualifiedName, type Service } from "../../model/facts/kube.ts";
 import type { Located } from "../../model/facts/source.ts";
-import { podEnd } from "../../model/policy/index.ts";
-import { PolicyIndex } from "../../model/policy/policy-index.ts";
-import { surroundings } from "../../model/policy/surroundings.ts";
+import { selectedBy } from "../../model/policy/index.ts";
 import { workloadName } from "../../model/query/pod-names.ts";
 import { hasFinished } from "../../model/query/pods.ts";
 import { fitsSelector, inSameNamespace } from "../../model/query/selectors.ts";
@@ -73,16 +66,6 @@ export function affectedBy(
   return {
     services: new Map(firsts.map((each) => [qualifiedName(each.service), each])),
     workloads: new Map(uniqueBy(workloads, ([key]) => key)),
-  };
-}
-
-function selectedBy(snapshot: Snapshot, policy: NetworkPolicy): (pod: Pod) => boolean {
-  const around = surroundings(snapshot);
-  const index = new PolicyIndex([policy], around);
-  return (pod) => {
-    if (!policy.clusterWide && !inSameNamespace(pod, policy)) return false;
-    const end = around.place(podEnd(pod));
-    return index.candidates(end, "ingress").length + index.candidates(end, "egress").length > 0;
   };
 }
 

@@ -9,6 +9,8 @@ import {
   type Remark,
   titleOf,
 } from "../../change/index.ts";
+import { derive } from "../../model/snapshot/derive.ts";
+import type { Edit } from "../../model/snapshot/edits.ts";
 import type { Snapshot } from "../../model/snapshot/snapshot.ts";
 import { findChanges } from "../changes.ts";
 import { withDamage } from "../damage.ts";
@@ -44,7 +46,9 @@ export async function withChanges(
   const { changes, intake } = await readChanges(loaded.intake, requests, options, (wanted) => {
     return changesOfFixes(examine(base, options.rules, muted), wanted, muted);
   });
-  const { snapshot, notModelled, refused, assumptions } = applyChanges(base, changes);
+  const { notModelled, refused, assumptions, ...changed } = applyChanges(base, changes);
+  const stale = changed.stale.map((fact): Edit => ({ action: "put", fact }));
+  const snapshot = stale.length > 0 ? derive(changed.snapshot, stale) : changed.snapshot;
   const caveats = [
     ...refused.map(({ text }) => text),
     ...notModelled.map(({ at, text }) => `Not modelled, ${at.source.path}: ${text}`),

@@ -1,14 +1,12 @@
 import type { Fact } from "../../model/facts/fact.ts";
 import type { Workload } from "../../model/facts/kube.ts";
-import { enforcement } from "../../model/policy/index.ts";
-import type { Snapshot } from "../../model/snapshot/snapshot.ts";
-import { isPolicyChain } from "../../trace/dataplane/netfilter/firewall/policy-chains.ts";
 import { syncServices } from "../proxy/index.ts";
 import type { Simulation } from "../simulation.ts";
 import type { Effect } from "../types.ts";
 import { followEndpoints } from "./endpoints.ts";
 import { outdatedBy } from "./outdated.ts";
 import { followWorkload } from "./pods.ts";
+import { notePolicyRules } from "./policies.ts";
 
 function asWorkload(fact: Fact | undefined): Workload | undefined {
   return fact?.kind === "workload" ? fact : undefined;
@@ -34,31 +32,11 @@ export function follow(simulation: Simulation, asked: readonly Effect[]): void {
   const all = [...asked, ...ofPods, ...ofEndpoints];
   simulation.edit(outdatedBy(before, simulation.snapshot, all));
   syncServices(simulation, before, all);
-  for (const effect of asked) noteUnfollowed(simulation, before, effect);
-}
-
-function noteUnfollowed(simulation: Simulation, before: Snapshot, effect: Effect): void {
-  const fact = effect.after ?? effect.before;
-  if (
-    fact?.kind === "network-policy" &&
-    enforcement(before).enforced !== false &&
-    hasPolicyChains(before)
-  ) {
-    const text =
-      "The plugin's rules for policies on the nodes stay as captured. The policy is judged from the objects.";
-    simulation.cannotModel(effect.at, text);
-  }
-  if (fact?.kind === "address-pool" && effect.before) {
+  notePolicyRules(simulation, before, [...asked, ...ofPods]);
+  for (const { at, before: pool } of asked) {
+    if (pool?.kind !== "address-pool") continue;
     const text =
       "The addresses given out from this pool, and the nodes' rules for them, stay as captured.";
-    simulation.cannotModel(effect.at, text);
+    simulation.cannotModel(at, text, pool.owner === "calico" ? {} : undefined);
   }
-}
-
-function hasPolicyChains(snapshot: Snapshot): boolean {
-  const tables = snapshot.hosts
-    .find((host) => host.facts("firewall-table").length > 0)
-    ?.facts("firewall-table");
-  const filters = tables?.filter(({ name }) => name !== "nat" && name !== "kube-proxy") ?? [];
-  return filters.some((table) => [...table.chains()].some(({ name }) => isPolicyChain(name)));
 }

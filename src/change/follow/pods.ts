@@ -45,7 +45,11 @@ export function followWorkload(
   const removed = (facts: readonly (Pod | Workload)[]) =>
     facts.map((fact) => ({ at, before: fact }));
   if (pods.some(runsNetwork))
-    simulation.cannotModel(at, `What ${titleOf(workload)} then does on the nodes is not modelled.`);
+    simulation.cannotModel(
+      at,
+      `What ${titleOf(workload)} then does on the nodes is not modelled.`,
+      {},
+    );
   if (!after) return removed([...pods, ...children]);
   if (after.isManifest || after.type === "CronJob" || parentOf(snapshot, after)) return [];
 

@@ -14,6 +14,8 @@ const PROGRAMS = new Map<string, Program>([
   ...Object.entries({ bridge, conntrack, echo, ethtool, ip, ipvsadm, modprobe, nft, sysctl, ufw }),
   ["firewall-cmd", firewallCmd],
   ["printf", echo],
+  // It chooses among programs, and leaves the kernel as it is.
+  ["update-alternatives", () => {}],
   ["rmmod", (machine, words, name) => modprobe(machine, ["-r", ...words], name)],
   ...["iptables", "ip6tables"].flatMap((name) => {
     return ["", "-legacy", "-nft"].map((backend): [string, Program] => [name + backend, iptables]);
@@ -37,9 +39,10 @@ export function runOnNode(simulation: Simulation, change: ChangeOf<"node-command
     throw new ChangeError(`The capture has no node ${node}. It has: ${known.join(", ")}.`);
   }
   const statements = statementsOf(command);
+  const reach = { nodes: [host.name] };
   if (/[$`]/.test(command) || statements.some(({ after }) => after === "|")) {
     const why = "pipes, variables and substitutions are not followed";
-    simulation.cannotModel(at, `On ${host.name}, \`${command}\` is not modelled: ${why}.`);
+    simulation.cannotModel(at, `On ${host.name}, \`${command}\` is not modelled: ${why}.`, reach);
     return;
   }
 
@@ -49,7 +52,7 @@ export function runOnNode(simulation: Simulation, change: ChangeOf<"node-command
     if ((after === "&&" && last === "failed") || (after === "||" && last === "succeeded")) {
       simulation.changesNothing(at, `${named} would not run: the command before it ${last}.`);
     } else if (after === "||" && last === "unknown") {
-      simulation.cannotModel(at, `${named} runs only if the command before it fails.`);
+      simulation.cannotModel(at, `${named} runs only if the command before it fails.`, reach);
     } else {
       if (after === "&&" && last === "unknown")
         simulation.assume(`${named} runs: the command before it succeeds.`);
@@ -83,7 +86,7 @@ function runStatement(
   named: string,
   { at }: ChangeOf<"node-command">,
 ): Ending {
-  const { simulation } = machine;
+  const { simulation, host } = machine;
   const [path = "", ...rest] = words[0] === "sudo" ? words.slice(1) : words;
   const name = baseName(path);
   try {
@@ -99,7 +102,9 @@ function runStatement(
       return "failed";
     }
     if (!(error instanceof NotModelled)) throw error;
-    simulation.cannotModel(at, `${named} is not modelled: ${error.message}.`);
+    simulation.cannotModel(at, `${named} is not modelled: ${error.message}.`, {
+      nodes: [host.name],
+    });
     return "unknown";
   }
 }

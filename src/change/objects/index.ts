@@ -130,10 +130,9 @@ function restarted(simulation: Simulation, at: Located, pods: readonly Pod[]): E
     return pods.flatMap((pod) =>
       replacePods(simulation, at, [pod], workloadOf(simulation.snapshot, pod)),
     );
-  simulation.cannotModel(
-    at,
-    `What ${titleOf(agent)} does on its node as it starts is not modelled.`,
-  );
+  const nodes = pods.flatMap(({ node }) => node?.value ?? []);
+  const text = `What ${titleOf(agent)} does on its node as it starts is not modelled.`;
+  simulation.cannotModel(at, text, { nodes });
   return [];
 }
 

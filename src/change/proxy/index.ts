@@ -51,17 +51,15 @@ function run(sync: Sync, mode: Mechanism): Edit[] {
 
 function noteUnmodelled(simulation: Simulation, service: Service, at: Located): void {
   const name = `Service ${qualifiedName(service)}`;
+  const dialled = frontendsOf(service).flatMap(({ ip }) => ip ?? []);
+  const cannot = (text: string) => simulation.cannotModel(at, text, { dialled });
   if (service.sourceRanges?.length)
-    simulation.cannotModel(
-      at,
-      `The nodes' rules for loadBalancerSourceRanges of ${name} are not modelled.`,
-    );
+    cannot(`The nodes' rules for loadBalancerSourceRanges of ${name} are not modelled.`);
   if (usesTopology(service))
-    simulation.cannotModel(at, `Which zone's or node's endpoints ${name} prefers is not modelled.`);
+    cannot(`Which zone's or node's endpoints ${name} prefers is not modelled.`);
   const isUnknown = simulation.snapshot.endpointsOf(service)?.whole === false;
   if (isUnknown && isProxied(service))
-    simulation.cannotModel(
-      at,
+    cannot(
       `Not all pods of ${name} have a known address, so the way to them through the nodes is not traced.`,
     );
 }
@@ -119,6 +117,7 @@ export function syncServices(
       simulation.cannotModel(
         first.at,
         "kube-proxy's mode is not known, so the nodes' rules stay as captured.",
+        { nodes: [host.name] },
       );
       return [];
     }
@@ -150,7 +149,7 @@ export function restartProxy(
   const isMeant = ({ name }: Host) => names?.includes(name) ?? true;
   const hosts = hostsWithProxy(base).filter(isMeant);
   const obstacle = obstacleToRestart(base, hosts);
-  if (obstacle) simulation.cannotModel(at, obstacle);
+  if (obstacle) simulation.cannotModel(at, obstacle, { nodes });
 
   const wanted = (host?: Host) =>
     ((host && configuredMode(host)) ?? configuredMode(base) ?? proxyMode(base, host))?.value;
@@ -163,7 +162,7 @@ export function restartProxy(
   const starting = able.flatMap((host) => {
     const mode = wanted(host);
     const why = obstacleToMode(base, host, mode);
-    if (why) simulation.cannotModel(at, why);
+    if (why) simulation.cannotModel(at, why, { nodes: [host.name] });
     return mode && !why
       ? [{ name: host.name, mode, isNew: mode !== proxyMode(base, host)?.value }]
       : [];

@@ -18,7 +18,9 @@ export function onEachNode(
     return host.isNode && host.facts("address").length > 0;
   });
   if (hosts.length === 0 || hosts.length > MOST_NODES) {
-    simulation.cannotModel(at, `This is modelled for 1 to ${MOST_NODES} captured nodes.`);
+    simulation.cannotModel(at, `This is modelled for 1 to ${MOST_NODES} captured nodes.`, {
+      nodes,
+    });
     return;
   }
   for (const host of hosts) {
@@ -26,7 +28,8 @@ export function onEachNode(
       edit(new Machine(simulation, host, at));
     } catch (error) {
       if (!(error instanceof NotModelled || error instanceof WouldFail)) throw error;
-      simulation.cannotModel(at, `The effect on ${host.name} is not known: ${error.message}.`);
+      const text = `The effect on ${host.name} is not known: ${error.message}.`;
+      simulation.cannotModel(at, text, { nodes: [host.name] });
     }
   }
 }

@@ -12,9 +12,12 @@ import { restartFlannel } from "./flannel.ts";
 import { recreatePods } from "./pods.ts";
 
 export function restartPlugin(simulation: Simulation, change: ChangeOf<"restart-plugin">): void {
-  const { plugin, at } = change;
+  const { plugin, at, nodes } = change;
   if (plugin === "flannel") restartFlannel(simulation, change);
-  else simulation.cannotModel(at, `What ${plugin} does on the nodes as it starts is not modelled.`);
+  else
+    simulation.cannotModel(at, `What ${plugin} does on the nodes as it starts is not modelled.`, {
+      nodes,
+    });
 }
 
 export function replaceNodePods(simulation: Simulation, change: ChangeOf<"recreate-pods">): void {

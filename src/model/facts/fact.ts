@@ -8,6 +8,7 @@ import type { KubeFact } from "./kube.ts";
 import type { Listing } from "./listing.ts";
 import type { MessageFact } from "./message.ts";
 import type { Source } from "./source.ts";
+import type { Unmodelled } from "./unmodelled.ts";
 
 export type Fact =
   | HostFact
@@ -18,6 +19,7 @@ export type Fact =
   | ConfigFact
   | BalancerFact
   | MessageFact
+  | Unmodelled
   | Listing;
 
 export type FactKind = Fact["kind"];

@@ -9,6 +9,7 @@ import { HOST_KINDS } from "./kinds/host.ts";
 import { MESSAGE_KINDS } from "./kinds/message.ts";
 import { KUBE_KINDS } from "./kube.ts";
 import type { Listing } from "./listing.ts";
+import { UNMODELLED_KINDS } from "./unmodelled.ts";
 
 const KINDS: Descriptors<Fact, Listing["of"]> = {
   ...KUBE_KINDS,
@@ -18,6 +19,7 @@ const KINDS: Descriptors<Fact, Listing["of"]> = {
   ...FIREWALL_KINDS,
   ...CONFIG_KINDS,
   ...MESSAGE_KINDS,
+  ...UNMODELLED_KINDS,
   // `factScope` and `lasts` below decide for each listing, by what it lists.
   listing: {
     ...PLAIN_KIND,

@@ -7,5 +7,6 @@ export * from "./explain.ts";
 export * from "./implied.ts";
 export * from "./judge.ts";
 export * from "./listings.ts";
+export * from "./selection.ts";
 export * from "./types.ts";
 export { describeEnd, describePolicy, describePort } from "./wording.ts";

@@ -13,6 +13,7 @@ import { changeMark } from "./marks.ts";
 import { testMatch } from "./matches.ts";
 import { heedsChain, isPolicyChain, policyOf } from "./policy-chains.ts";
 import { isQuestion, lookUpSet } from "./sets.ts";
+import { enforceFromObjects, isStalePolicyChain } from "./unmodelled.ts";
 import type { Visit } from "./visit.ts";
 
 /** A chain that is attached to a hook. */
@@ -153,6 +154,7 @@ function perform(walk: Walk, action: Action, position: Position): Result {
     case "drop":
     case "reject":
       if (!heedsChain(run, position.chain.name)) return undefined;
+      if (isStalePolicyChain(walk.visit, position.chain.name)) return undefined;
       return { action, table: walk.base.table, ...position };
     case "remember":
       run.sticky ||= walk.base.type === "nat";
@@ -182,6 +184,7 @@ function enterChain(walk: Walk, name: string, { at, rule }: Position): Verdict |
     run.giveUp("filter", { reason, evidence: [at], cause: "not-modelled" });
   }
 
+  if (isStalePolicyChain(walk.visit, name)) enforceFromObjects(walk.visit, name);
   run.aside("filter", `Continues in chain ${name}.`, [at]);
   const policy = policyOf(chain, rule, at);
   if (policy) walk.policies.push(policy);

@@ -9,6 +9,7 @@ import type { BaseChain } from "./chains.ts";
 import { track } from "./conntrack.ts";
 import { translate } from "./nat.ts";
 import { allowForUnseenFilters, chainsAt } from "./rule-sets.ts";
+import { allowForUnmodelled } from "./unmodelled.ts";
 import { enforce, firstDecision } from "./verdicts.ts";
 import type { Visit } from "./visit.ts";
 
@@ -48,6 +49,7 @@ const arrange = derived((chains: readonly BaseChain[]) => ({
 
 /** "diverted" when IPVS takes the packet, to send it afresh along `visit.heading`. */
 export function passHook(visit: Visit): "passed" | "diverted" {
+  allowForUnmodelled(visit);
   const { nat, groups } = arrange(chainsAt(visit.host, visit.hook, packetFamily(visit.run.packet)));
   const waiting = [...groups];
   const runChainsUpTo = (limit: number): void => {
