@@ -1,6 +1,5 @@
 // Quotes protect the shell, but not the program that gets the word: to kubectl, a node called
 // `-lzq` is a label selector. So a command that holds such a name is left out, whichever rule made it.
-import { unique } from "../base/collections.ts";
 import { sentences } from "../base/words.ts";
 import { devicesOf } from "../model/query/cluster.ts";
 import { derived, type Snapshot } from "../model/snapshot/snapshot.ts";
@@ -14,13 +13,18 @@ const WORD_CHARACTER = /[\w-]/;
 
 /** Each invalid name, as it is and as it would stand within quotes of the shell or of JSON. */
 const refusedSpellings = derived((snapshot: Snapshot): readonly string[] => {
-  const objects = NAMED_KINDS.flatMap((kind) => [...snapshot.facts(kind)]);
-  const names = [
-    ...objects.flatMap(({ name, namespace }) => [name, namespace ?? ""]),
-    ...snapshot.hosts.flatMap((host) => (host.named ? [host.name] : [])),
-    ...snapshot.hosts.flatMap((host) => [...devicesOf(host).keys()]),
-  ];
-  return unique(names.filter((name) => name !== "" && !isPlainName(name))).flatMap((name) => {
+  const refused = new Set<string>();
+  const consider = (name: string | undefined) => {
+    if (name && !isPlainName(name)) refused.add(name);
+  };
+  for (const kind of NAMED_KINDS) {
+    for (const { name, namespace } of snapshot.facts(kind)) [name, namespace].forEach(consider);
+  }
+  for (const host of snapshot.hosts) {
+    if (host.named) consider(host.name);
+    for (const device of devicesOf(host).keys()) consider(device);
+  }
+  return [...refused].flatMap((name) => {
     const quoted = [name, JSON.stringify(name).slice(1, -1)].map((text) => sh`${[text]}`);
     return [name, ...quoted.map((text) => text.replace(/^'(.*)'$/, "$1"))];
   });

@@ -54,26 +54,6 @@ export function intersects<T>(a: ReadonlySet<T>, b: ReadonlySet<T>): boolean {
   return false;
 }
 
-/**
- * The wanted items, of which every list holds all, in one order. The lists are read in turn, so it
- * takes only as long as the shortest, and none needs to know its length.
- */
-export function* fromShortest<T>(
-  lists: readonly Iterable<T>[],
-  isWanted: (item: T) => boolean,
-): Generator<T, void> {
-  const cursors = lists.map((list) => ({ list: list[Symbol.iterator](), found: 0 }));
-  let given = 0;
-  while (cursors.length > 0) {
-    for (const cursor of cursors) {
-      const { done, value } = cursor.list.next();
-      if (done) return;
-      if (!isWanted(value)) continue;
-      cursor.found++;
-      const cameFromAnotherList = cursor.found <= given;
-      if (cameFromAnotherList) continue;
-      given++;
-      yield value;
-    }
-  }
+export function shortest<T>(lists: readonly (readonly T[])[]): readonly T[] {
+  return lists.reduce((best, list) => (list.length < best.length ? list : best), lists[0] ?? []);
 }

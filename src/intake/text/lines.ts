@@ -56,23 +56,15 @@ export class LineSplitter {
 
   push(chunk: Uint8Array): void {
     const text = this.#decoder.decode(chunk, { stream: true });
-    let end = text.indexOf(this.#lineEnd);
-    if (end < 0) {
-      this.#hold(text);
-      return;
+    const lines = text.split(this.#lineEnd);
+    const unfinished = lines.pop() ?? "";
+    if (lines.length > 0) {
+      this.#hold(lines.shift() ?? "");
+      this.#flush();
+      this.#handler.stretch?.(text);
+      for (const line of lines) this.#emit(line);
     }
-
-    this.#hold(text.slice(0, end));
-    this.#flush();
-    this.#handler.stretch?.(text);
-    let start = end + 1;
-    end = text.indexOf(this.#lineEnd, start);
-    while (end >= 0) {
-      this.#emit(text.slice(start, end));
-      start = end + 1;
-      end = text.indexOf(this.#lineEnd, start);
-    }
-    this.#hold(text.slice(start));
+    this.#hold(unfinished);
   }
 
   /** Returns whether the last line had no line end. */

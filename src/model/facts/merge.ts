@@ -56,7 +56,8 @@ export function knownFields<T extends object>(fact: T): Partial<T> {
 
 /** Combines the views of each object. One without a namespace joins its only namesake. */
 export function combineObjects<T extends KubeObject>(objects: readonly T[]): T[] {
-  return viewsOfEach(objects).map(combineViews);
+  const names = new Set(objects.map(({ name }) => name));
+  return names.size === objects.length ? [...objects] : viewsOfEach(objects).map(combineViews);
 }
 
 export function viewsOfEach<T extends KubeObject>(objects: readonly T[]): T[][] {

@@ -49,7 +49,7 @@ function signOf(snapshot: Snapshot, plugin: Plugin): Located | undefined {
   if (agent || !signs) return agent?.object;
 
   const isCompanion = (object: KubeObject) => {
-    return signs.test(`${object.name}-`) && isOfSystem(object, plugin);
+    return isOfSystem(object, plugin) && signs.test(`${object.name}-`);
   };
   const companion =
     snapshot.facts("pod").find(isCompanion) ?? snapshot.facts("workload").find(isCompanion);

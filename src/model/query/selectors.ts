@@ -1,4 +1,4 @@
-import { fromShortest, groupBy, indexBy } from "../../base/collections.ts";
+import { append, groupBy, shortest } from "../../base/collections.ts";
 import { wasSearchedFor } from "../facts/excerpt.ts";
 import type { Pod, Service } from "../facts/kube.ts";
 import { UNNAMED_NAMESPACE } from "../facts/listing.ts";
@@ -9,9 +9,15 @@ import { workloadName } from "./pod-names.ts";
 export type Selecting = Pick<Service, "name" | "namespace" | "selector">;
 
 const podsByLabel = derivedFrom(["pod"], (snapshot) => {
-  return indexBy(snapshot.facts("pod"), ({ labels = [] }) => {
-    return [...labels].map(([key, { value }]) => `${key}=${value}`);
-  });
+  const byKey = new Map<string, Map<string, Pod[]>>();
+  for (const pod of snapshot.facts("pod")) {
+    for (const [key, { value }] of pod.labels ?? []) {
+      const byValue = byKey.get(key) ?? new Map<string, Pod[]>();
+      byKey.set(key, byValue);
+      append(byValue, value, pod);
+    }
+  }
+  return byKey;
 });
 
 /** Undefined if some pod's namespace is unknown, since that pod may be in any. */
@@ -34,15 +40,14 @@ export function fitsSelector({ labels }: Pod, { selector }: Selecting): boolean 
 
 function podsOfEachLabel(snapshot: Snapshot, { selector }: Selecting): Pod[][] {
   const terms = [...(selector?.value ?? [])];
-  return terms.map(([key, value]) => podsByLabel(snapshot).get(`${key}=${value}`) ?? []);
+  return terms.map(([key, value]) => podsByLabel(snapshot).get(key)?.get(value) ?? []);
 }
 
 /** A pod whose labels fit the Service's selector, but which is in another namespace. */
 export function podLabelledElsewhere(snapshot: Snapshot, service: Selecting): Pod | undefined {
-  const [first] = fromShortest(podsOfEachLabel(snapshot, service), (pod) => {
+  return shortest(podsOfEachLabel(snapshot, service)).find((pod) => {
     return !inSameNamespace(pod, service) && fitsSelector(pod, service);
   });
-  return first;
 }
 
 export function selectedPods(snapshot: Snapshot, service: Selecting): Pod[] {
@@ -54,7 +59,7 @@ export function selectedPods(snapshot: Snapshot, service: Selecting): Pod[] {
   const groups = namespace === undefined ? undefined : podsByNamespace(snapshot);
   const beside = groups && (groups.get(namespace) ?? []);
   const isSelected = (pod: Pod) => inSameNamespace(pod, service) && fitsSelector(pod, service);
-  return [...fromShortest(beside ? [...byLabels, beside] : byLabels, isSelected)];
+  return shortest(beside ? [...byLabels, beside] : byLabels).filter(isSelected);
 }
 
 // People paste `kubectl get pods -o wide`, which shows no labels, far more often than endpoints.

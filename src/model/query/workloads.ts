@@ -53,6 +53,7 @@ export function parentOf(
 
 /** The topmost workload that is shown: a pod's Deployment rather than its ReplicaSet. */
 export function workloadOf(snapshot: Snapshot, pod: Pod): Workload | undefined {
+  if (snapshot.facts("workload").length === 0) return undefined;
   const { name, namespace, owner, templateOf } = pod;
   const direct = templateOf
     ? findWorkload(snapshot, templateOf, namespace, name)
@@ -98,8 +99,6 @@ export const topWorkloads = derived((snapshot: Snapshot): readonly Workload[] =>
 
 const completed = derived((snapshot: Snapshot) => {
   return derived((pod: Pod): Pod => {
-    // YAML and JSON show all of the spec, of which only they show the DNS policy.
-    if (pod.templateOf || (pod.dnsPolicy && !pod.partial)) return pod;
     const template = directOwner(snapshot, pod)?.template ?? workloadOf(snapshot, pod)?.template;
     if (!template) return pod;
 
@@ -111,7 +110,9 @@ const completed = derived((snapshot: Snapshot) => {
 
 /** The pod, with what only its template shows. In a rollout, that may be newer than the pod. */
 export function withTemplate(snapshot: Snapshot, pod: Pod): Pod {
-  return completed(snapshot)(pod);
+  // YAML and JSON show all of the spec, of which only they show the DNS policy.
+  const isWhole = pod.templateOf || (pod.dnsPolicy && !pod.partial);
+  return isWhole ? pod : completed(snapshot)(pod);
 }
 
 const templatesByLabel = derived((snapshot: Snapshot) => {

@@ -2,6 +2,7 @@ import { LimitError, libraryYaml } from "./library-yaml.ts";
 import { collection, DEEPEST, type Lines, scalar, Tree } from "./tree.ts";
 
 const SPACE = 32;
+const QUOTE = 34;
 const HASH = 35;
 const DASH = 45;
 export const COLON = 58;
@@ -184,10 +185,11 @@ class BlockReader {
     }
 
     if (this.column <= indent) {
-      if (isPlain(value)) return scalar(key, line, value);
-      if (SIMPLY_QUOTED.test(value)) return scalar(key, line, value.slice(1, -1));
+      const opensQuote = value.charCodeAt(0) === QUOTE;
       if (value === "{}") return collection(key, line, "map");
       if (value === "[]") return collection(key, line, "list");
+      if (!opensQuote && isPlain(value)) return scalar(key, line, value);
+      if (SIMPLY_QUOTED.test(value)) return scalar(key, line, value.slice(1, -1));
     }
     return this.unusualValue(key, value, first, indent);
   }

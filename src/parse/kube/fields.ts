@@ -60,8 +60,9 @@ export function conditionsOf(
   reader: Reader,
   usual?: string,
 ): StatusCondition[] | undefined {
-  return tree.at("status.conditions")?.children.flatMap((condition) => {
-    if (condition.textOf("status") === usual) return [];
+  const all = tree.get("status")?.get("conditions")?.children;
+  const unusual = all?.filter((condition) => condition.textOf("status") !== usual);
+  return unusual?.flatMap((condition) => {
     const type = reader.intern(condition.textOf("type"));
     const status = reader.text(condition.get("status"));
     if (!type || !status) return [];

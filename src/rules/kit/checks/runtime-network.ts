@@ -102,11 +102,12 @@ function holdsNodes(snapshot: Snapshot, range: Prefix): boolean {
 }
 
 function podsIn(snapshot: Snapshot, range: Prefix): StrayPod[] {
-  const pods = snapshot.facts("pod").flatMap((pod): StrayPod[] => {
+  const pods: StrayPod[] = [];
+  for (const pod of snapshot.facts("pod")) {
     const address = pod.ips?.find(({ value }) => contains(range, value));
-    if (!address || !hasOwnNetwork(snapshot, pod)) return [];
-    return [{ ...address, name: pod.name, namespace: pod.namespace, node: pod.node?.value }];
-  });
+    if (!address || !hasOwnNetwork(snapshot, pod)) continue;
+    pods.push({ ...address, name: pod.name, namespace: pod.namespace, node: pod.node?.value });
+  }
   if (pods.length > 0) return pods;
 
   // Other Services can point outside the cluster, but the DNS Service's endpoints are pods.
