@@ -4,7 +4,7 @@ import { printable } from "../../../report/printable.ts";
 import { placeOfChange, TRIAL_HEADINGS } from "../../../report/trial.ts";
 import { describeChange } from "../../../report/wording.ts";
 import { Badge, type Tone } from "../ui/badges.tsx";
-import { Capped } from "../ui/paged.tsx";
+import { List } from "../ui/paged.tsx";
 import type { View } from "../ui/view.ts";
 import { Assumptions } from "./checklist.tsx";
 import { ShareActions } from "./reply.tsx";
@@ -78,7 +78,7 @@ export function TrialResult({ bundle, title, trial }: Props): View {
           <h3>
             <Badge tone={tone}>{items.length}</Badge> {heading}
           </h3>
-          <Capped items={items} most={5} show={(shown) => <Items items={shown} />} />
+          <List items={items} most={5} row={row} />
         </section>
       ))}
       {trial.assumptions.length > 0 && (
@@ -90,22 +90,18 @@ export function TrialResult({ bundle, title, trial }: Props): View {
   );
 }
 
-function Items({ items }: { items: readonly Item[] }): View {
+function row({ text, detail, at }: Item): View {
   return (
-    <ul class="rows">
-      {items.map(({ text, detail, at }) => (
-        <li>
-          <div class="grow">
-            <p>{printable(text)}</p>
-            {detail && <p class="muted">{printable(detail)}</p>}
-            {at && (
-              <small>
-                {printable(placeOfChange(at))}: <code>{printable(at.text)}</code>
-              </small>
-            )}
-          </div>
-        </li>
-      ))}
-    </ul>
+    <li>
+      <div class="grow">
+        <p>{printable(text)}</p>
+        {detail && <p class="muted">{printable(detail)}</p>}
+        {at && (
+          <small>
+            {printable(placeOfChange(at))}: <code>{printable(at.text)}</code>
+          </small>
+        )}
+      </div>
+    </li>
   );
 }

@@ -2,11 +2,9 @@ import type { Trial } from "../../../analysis/report.ts";
 import { printable } from "../../../report/printable.ts";
 import type { TrialRequest } from "../../../service/requests.ts";
 import type { ReportProps } from "../bundle/diagnosis.tsx";
-import { send } from "../core/api.ts";
-import { useLoad } from "../core/load.ts";
 import { navigate, useAddress } from "../core/router.ts";
 import { Field, Form, plainOptions, Select, type Values } from "../ui/form.tsx";
-import { Await, Failure } from "../ui/states.tsx";
+import { Posted } from "../ui/states.tsx";
 import type { View } from "../ui/view.ts";
 import { trialHref } from "./addresses.ts";
 import { commandsIn } from "./commands.ts";
@@ -28,6 +26,10 @@ export function TrialTab({ report }: ReportProps): View {
     state,
   };
   const title = fix ? `The fix for: ${printable(fixed?.title ?? fix)}` : "Your change";
+  const show = (trial: Trial) => <TrialResult bundle={id} title={title} trial={trial} />;
+  const tried = (key: string): View => (
+    <Posted key={key} path={`/v1/bundles/${id}/trials`} body={request} show={show} />
+  );
 
   async function submit(values: Values): Promise<void> {
     if (!values.apply && !values.run) throw new Error("Give a manifest or a command to try.");
@@ -36,7 +38,7 @@ export function TrialTab({ report }: ReportProps): View {
 
   return (
     <div class="stack">
-      {fix && <Tried key="fix" bundle={id} title={title} request={request} />}
+      {fix && tried("fix")}
       <div key="form" class="card card-body trial-form">
         <Form submit="Try" draft={`trial ${id}`} onSubmit={submit}>
           <p class="muted">
@@ -67,25 +69,7 @@ export function TrialTab({ report }: ReportProps): View {
           </div>
         </Form>
       </div>
-      {!fix && (apply || run) && <Tried key="own" bundle={id} title={title} request={request} />}
-    </div>
-  );
-}
-
-interface TriedProps {
-  readonly bundle: string;
-  readonly title: string;
-  readonly request: TrialRequest;
-}
-
-function Tried({ bundle, title, request }: TriedProps): View {
-  const loaded = useLoad(JSON.stringify(request), () =>
-    send<Trial>("POST", `/v1/bundles/${bundle}/trials`, request),
-  );
-  const show = (trial: Trial) => <TrialResult bundle={bundle} title={title} trial={trial} />;
-  return (
-    <div>
-      {loaded.error ? <Failure error={loaded.error} /> : <Await loaded={loaded} show={show} />}
+      {!fix && (apply || run) && tried("own")}
     </div>
   );
 }

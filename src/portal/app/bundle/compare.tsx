@@ -11,8 +11,8 @@ import { useLoad } from "../core/load.ts";
 import { hereWith, navigate, useParameter, withQuery } from "../core/router.ts";
 import { Badge } from "../ui/badges.tsx";
 import { type Option, Select } from "../ui/form.tsx";
-import { Card, Table } from "../ui/layout.tsx";
-import { Capped } from "../ui/paged.tsx";
+import { Card } from "../ui/layout.tsx";
+import { CappedTable } from "../ui/paged.tsx";
 import { Await, Callout, Empty, Failure } from "../ui/states.tsx";
 import type { View } from "../ui/view.ts";
 import { describeAge, earlierOf } from "./captured.ts";
@@ -73,23 +73,16 @@ function WithinBundle({ report, last }: ReportProps & { last: number }): View {
   const before = Number(useParameter("from") ?? 0);
   const after = Number(useParameter("to") ?? last);
   const choose = (from: string | number, to: string | number) => navigate(hereWith({ from, to }));
+  const select = (label: string, value: number, onChange: (state: string) => void) => (
+    <StateSelect report={report} label={label} value={value} onChange={onChange} />
+  );
 
   return (
     <div class="stack">
       <Card title="Two states of this bundle">
         <div class="fields">
-          <StateSelect
-            report={report}
-            label="Before"
-            value={before}
-            onChange={(from) => choose(from, after)}
-          />
-          <StateSelect
-            report={report}
-            label="After"
-            value={after}
-            onChange={(to) => choose(before, to)}
-          />
+          {select("Before", before, (from) => choose(from, after))}
+          {select("After", after, (to) => choose(before, to))}
         </div>
       </Card>
       <Differences
@@ -167,8 +160,7 @@ function BetweenBundles({ report, isOnlyWay }: ReportProps & { isOnlyWay: boolea
 
 function OrderQuestion({ bundles }: { bundles: readonly BundleSummary[] }): View {
   return (
-    <Callout tone="warn" icon="question">
-      <p class="strong">Which was captured first? Their times do not tell.</p>
+    <Callout tone="warn" icon="question" title="Which was captured first? Their times do not tell.">
       {bundles.map((bundle) => (
         <a href={hereWith({ before: bundle.id })}>{labelOf(bundle)}</a>
       ))}
@@ -183,9 +175,7 @@ function Differences({ before, after, path }: Pair & { path: string }): View {
     const later = new Set([...comparison.findings.new, ...comparison.findings.remaining]);
     return (
       <div class="stack">
-        <Callout tone="accent" icon="chart">
-          <p class="strong">{printable(comparison.summary)}</p>
-        </Callout>
+        <Callout tone="accent" icon="chart" title={printable(comparison.summary)} />
         {fateGroups(comparison).map(({ heading, news, findings }) => (
           <Card
             title={heading}
@@ -219,18 +209,12 @@ function Changes({ before, after, comparison }: Pair & { comparison: Comparison 
     change.before && <SourceLink bundle={before} {...change.before} />,
     change.after && <SourceLink bundle={after} {...change.after} />,
   ];
-  const table = (shown: readonly Change[]): View => (
-    <Table
-      label="Changes"
-      columns={["Change", "Area", "What", "Before", "After"]}
-      rows={shown.map(row)}
-    />
-  );
+  const columns = ["Change", "Area", "What", "Before", "After"];
 
   return (
     <Card title="What changed">
       {changes.length > 0 ? (
-        <Capped items={changes} most={25} show={table} />
+        <CappedTable label="Changes" columns={columns} rows={changes.map(row)} most={25} />
       ) : (
         <p class="muted">No difference was found in what both captured.</p>
       )}

@@ -33,8 +33,11 @@ export function DiagnosisTab({ report }: ReportProps): View {
     <div class="columns">
       <div class="stack">
         {verdict !== "faults" && (
-          <Callout tone={TONES[verdict]} icon={verdict === "clean" ? "check" : "question"}>
-            <p class="strong">{bareSummary(report)}</p>
+          <Callout
+            tone={TONES[verdict]}
+            icon={verdict === "clean" ? "check" : "question"}
+            title={bareSummary(report)}
+          >
             <p>{describeRuleCounts(report)}</p>
           </Callout>
         )}

@@ -3,7 +3,7 @@ import { SYMPTOM_PATH } from "../../../model/facts/source.ts";
 import { printable } from "../../../report/printable.ts";
 import { place } from "../../../report/wording.ts";
 import { hereWith } from "../core/router.ts";
-import { Capped } from "../ui/paged.tsx";
+import { List } from "../ui/paged.tsx";
 import type { View } from "../ui/view.ts";
 
 interface Place {
@@ -25,25 +25,17 @@ export function SourceLink(where: Place): View {
   );
 }
 
-export function EvidenceList({
-  bundle,
-  evidence,
-}: {
-  bundle: string;
-  evidence: readonly Evidence[];
-}): View {
-  const list = (shown: readonly Evidence[]): View => (
-    <ul class="evidence">
-      {shown.map((quoted) => (
-        <li class="quotation">
-          <a href={quoted.path === SYMPTOM_PATH ? undefined : sourceHref({ bundle, ...quoted })}>
-            <span class="place">{printable(place(quoted))}</span>
-            {quoted.note && <span class="note">{printable(quoted.note)}</span>}
-            <code>{printable(quoted.text)}</code>
-          </a>
-        </li>
-      ))}
-    </ul>
+type ListProps = { bundle: string; evidence: readonly Evidence[] };
+
+export function EvidenceList({ bundle, evidence }: ListProps): View {
+  const row = (quoted: Evidence): View => (
+    <li class="quotation">
+      <a href={quoted.path === SYMPTOM_PATH ? undefined : sourceHref({ bundle, ...quoted })}>
+        <span class="place">{printable(place(quoted))}</span>
+        {quoted.note && <span class="note">{printable(quoted.note)}</span>}
+        <code>{printable(quoted.text)}</code>
+      </a>
+    </li>
   );
-  return <Capped items={evidence} most={evidence.length > 4 ? 3 : 4} show={list} />;
+  return <List class="evidence" items={evidence} most={evidence.length > 4 ? 3 : 4} row={row} />;
 }

@@ -15,9 +15,9 @@ import { withQuery } from "../core/router.ts";
 import { may } from "../core/session.ts";
 import { Badge, type Tone } from "../ui/badges.tsx";
 import { FormDialog, Opener } from "../ui/dialog.tsx";
-import { typedValue } from "../ui/form.tsx";
+import { FilterBox } from "../ui/form.tsx";
 import { Card, Table } from "../ui/layout.tsx";
-import { Capped } from "../ui/paged.tsx";
+import { CappedTable, List } from "../ui/paged.tsx";
 import { Await } from "../ui/states.tsx";
 import type { View } from "../ui/view.ts";
 import type { ReportProps } from "./diagnosis.tsx";
@@ -53,14 +53,7 @@ export function FilesTab({ report }: ReportProps): View {
 function Sentences({ sentences, none }: { sentences: readonly string[]; none: string }): View {
   if (sentences.length === 0) return <p class="muted">{none}</p>;
 
-  const list = (shown: readonly string[]): View => (
-    <ul class="rows">
-      {shown.map((sentence) => (
-        <li>{printable(sentence)}</li>
-      ))}
-    </ul>
-  );
-  return <Capped items={sentences} most={8} show={list} />;
+  return <List items={sentences} most={8} row={(sentence) => <li>{printable(sentence)}</li>} />;
 }
 
 function Coverage({ report: { coverage } }: ReportProps): View {
@@ -109,38 +102,17 @@ function Sources({ report }: ReportProps): View {
     ];
   }
 
-  const table = (files: readonly SourceFileView[]): View =>
-    files.length === 0 ? (
-      <p class="muted">No file has that in its path.</p>
-    ) : (
-      <Table
-        label="Files"
-        columns={["File", "Read as", "Host", "Completeness", "Lines"]}
-        rows={files.map(row)}
-      />
-    );
-  const matches = ({ path }: SourceFileView): boolean => path.toLowerCase().includes(filter);
-  const search = (
-    <input
-      type="search"
-      aria-label="Filter files"
-      placeholder="Filter files"
-      onInput={(event) => setFilter(typedValue(event).toLowerCase())}
-    />
-  );
+  function table({ items }: Page<SourceFileView>): View {
+    const files = items.filter(({ path }) => path.toLowerCase().includes(filter));
+    if (files.length === 0) return <p class="muted">No file has that in its path.</p>;
+    const rows = files.sort((a, b) => a.path.localeCompare(b.path)).map(row);
+    const columns = ["File", "Read as", "Host", "Completeness", "Lines"];
+    return <CappedTable label="Files" columns={columns} rows={rows} most={15} />;
+  }
 
   return (
-    <Card title="Redacted files" action={search}>
-      <Await
-        loaded={loaded}
-        show={({ items }) => (
-          <Capped
-            items={items.filter(matches).sort((a, b) => a.path.localeCompare(b.path))}
-            most={15}
-            show={table}
-          />
-        )}
-      />
+    <Card title="Redacted files" action={<FilterBox label="Filter files" onInput={setFilter} />}>
+      <Await loaded={loaded} show={table} />
     </Card>
   );
 }
@@ -161,6 +133,7 @@ function RemoveDialog({ id, name }: { id: string; name: string }): View {
 
 export function Originals({ bundle }: { bundle: Pick<BundleDetail, "id" | "files"> }): View {
   const canRemove = may("triage") && bundle.files.length > 1;
+  const columns = ["Name", "Size", "Kept until", ...(canRemove ? ["Action"] : [])];
   const rows = bundle.files.map(({ name, size, expired, expiresAt }) => [
     may("admin") && !expired ? (
       <a href={withQuery(`/v1/bundles/${bundle.id}/original`, { name })} download="">
@@ -191,17 +164,7 @@ export function Originals({ bundle }: { bundle: Pick<BundleDetail, "id" | "files
         They can hold secrets, so they expire, and only an admin can download them. The report and
         the redacted files stay.
       </p>
-      <Capped
-        items={rows}
-        most={10}
-        show={(shown) => (
-          <Table
-            label="Originals"
-            columns={["Name", "Size", "Kept until", ...(canRemove ? ["Action"] : [])]}
-            rows={shown}
-          />
-        )}
-      />
+      <CappedTable label="Originals" columns={columns} rows={rows} most={10} />
     </Card>
   );
 }

@@ -2,7 +2,7 @@ import { printable } from "../../../report/printable.ts";
 import type { BundleSummary, ListedBundle } from "../../../service/views.ts";
 import { hereWith, type Query, useParameter } from "../core/router.ts";
 import { TermBadge } from "../ui/badges.tsx";
-import { PageHeader, Table, Tabs } from "../ui/layout.tsx";
+import { PageHeader, TableCard, Tabs } from "../ui/layout.tsx";
 import { Paged } from "../ui/paged.tsx";
 import { Empty } from "../ui/states.tsx";
 import { ClusterLink, Ticket, Time } from "../ui/text.tsx";
@@ -59,13 +59,12 @@ export function BundlesPage(): View {
           </Empty>
         }
         show={(bundles) => (
-          <div class="card folding">
-            <Table
-              label="Bundles"
-              columns={["Bundle", "Verdict", "Cluster", "Ticket", "Uploaded"]}
-              rows={bundles.map(row)}
-            />
-          </div>
+          <TableCard
+            folds
+            label="Bundles"
+            columns={["Bundle", "Verdict", "Cluster", "Ticket", "Uploaded"]}
+            rows={bundles.map(row)}
+          />
         )}
       />
     </div>

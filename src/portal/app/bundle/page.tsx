@@ -82,8 +82,11 @@ function Progress({ bundle }: { bundle: BundleView }): View | null {
   if (isPending(bundle)) {
     return (
       <div role="status" class="pending">
-        <Callout tone="accent" icon="again">
-          <p class="strong">{bundle.status === "queued" ? "Waiting for its turn" : "Analysing"}</p>
+        <Callout
+          tone="accent"
+          icon="again"
+          title={bundle.status === "queued" ? "Waiting for its turn" : "Analysing"}
+        >
           <p>This page updates by itself.{stale}</p>
         </Callout>
       </div>
@@ -92,8 +95,7 @@ function Progress({ bundle }: { bundle: BundleView }): View | null {
   if (bundle.status !== "failed") return null;
 
   return (
-    <Callout tone="bad" icon="alert">
-      <p class="strong">The analysis failed</p>
+    <Callout tone="bad" icon="alert" title="The analysis failed">
       <p>
         {bundle.error?.detail}
         {stale}
@@ -117,11 +119,7 @@ function Report({ report, tab }: { report: AnalysedBundle; tab: string }): View 
 
   return (
     <div class="stack">
-      {damage && (
-        <Callout tone="bad" icon="alert">
-          <p class="strong">{printable(damage)}</p>
-        </Callout>
-      )}
+      {damage && <Callout tone="bad" icon="alert" title={printable(damage)} />}
       <Tabs label="Report" tabs={tabs} />
       <current.Content report={report} />
     </div>

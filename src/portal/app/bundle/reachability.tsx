@@ -5,9 +5,9 @@ import { describePath } from "../../../report/wording.ts";
 import { capitalised } from "../core/format.ts";
 import { hereWith, useParameter } from "../core/router.ts";
 import { traceHref } from "../trace/trace.tsx";
-import { Icon } from "../ui/icon.tsx";
+import { Mark } from "../ui/badges.tsx";
 import { Card } from "../ui/layout.tsx";
-import { Capped } from "../ui/paged.tsx";
+import { List } from "../ui/paged.tsx";
 import { Empty } from "../ui/states.tsx";
 import type { View } from "../ui/view.ts";
 import type { ReportProps } from "./diagnosis.tsx";
@@ -40,7 +40,7 @@ export function ReachabilityTab({ report }: ReportProps): View {
         <div class="meta">
           {WORST_FIRST.map((status) => (
             <span class="actions">
-              <StatusMark status={status} />
+              <Mark {...STATUS_LOOKS[status]} />
               {capitalised(STATUS_LOOKS[status].word)}
             </span>
           ))}
@@ -57,15 +57,6 @@ export function ReachabilityTab({ report }: ReportProps): View {
   );
 }
 
-function StatusMark({ status }: Pick<PathSummary, "status">): View {
-  const { tone, icon } = STATUS_LOOKS[status];
-  return (
-    <span class={`mark ${tone}`}>
-      <Icon name={icon} />
-    </span>
-  );
-}
-
 interface PathListProps {
   readonly bundle: string;
   readonly paths: readonly PathSummary[];
@@ -75,31 +66,21 @@ interface PathListProps {
 }
 
 export function PathList({ bundle, paths, state, areOpened }: PathListProps): View {
-  const list = (shown: readonly PathSummary[]): View => (
-    <ul class="rows">
-      {shown.map((path) => (
-        <li>
-          {areOpened ? (
-            <span class="mark warn">
-              <Icon name="alert" />
-            </span>
-          ) : (
-            <StatusMark status={path.status} />
-          )}
-          <div class="grow">
-            <p class="strong">{printable(describePath(path))}</p>
-            {path.reason && <p class="muted">{printable(path.reason)}</p>}
-          </div>
-          <a
-            class="button small"
-            href={traceHref(bundle, path.request, state)}
-            aria-label={`Trace ${path.description}`}
-          >
-            Trace
-          </a>
-        </li>
-      ))}
-    </ul>
+  const row = (path: PathSummary): View => (
+    <li>
+      {areOpened ? <Mark tone="warn" icon="alert" /> : <Mark {...STATUS_LOOKS[path.status]} />}
+      <div class="grow">
+        <p class="strong">{printable(describePath(path))}</p>
+        {path.reason && <p class="muted">{printable(path.reason)}</p>}
+      </div>
+      <a
+        class="button small"
+        href={traceHref(bundle, path.request, state)}
+        aria-label={`Trace ${path.description}`}
+      >
+        Trace
+      </a>
+    </li>
   );
-  return <Capped items={paths} most={20} show={list} />;
+  return <List items={paths} most={20} row={row} />;
 }

@@ -87,15 +87,9 @@ function Source({ bundle, path, line }: { bundle: string; path: string; line: nu
   );
 }
 
-function Lines({
-  bundle,
-  first,
-  line,
-}: {
-  bundle: string;
-  first: SourceLines;
-  line: number;
-}): View {
+type LinesProps = { bundle: string; first: SourceLines; line: number };
+
+function Lines({ bundle, first, line }: LinesProps): View {
   const [{ from, lines }, setShown] = useState<Pick<SourceLines, "from" | "lines">>(first);
   const { error, run } = useAction();
   const frame = useRef<HTMLElement>(null);

@@ -2,7 +2,8 @@ import { printable } from "../../../report/printable.ts";
 import type { EventView } from "../../../service/views.ts";
 import type { EventKind } from "../../../store/vocabulary.ts";
 import type { Tone } from "../ui/badges.tsx";
-import { Icon, type IconName } from "../ui/icon.tsx";
+import { Mark } from "../ui/badges.tsx";
+import type { IconName } from "../ui/icon.tsx";
 import { Paged } from "../ui/paged.tsx";
 import { Time } from "../ui/text.tsx";
 import type { View } from "../ui/view.ts";
@@ -30,24 +31,18 @@ export function Events({ path, namesIssues }: { path: string; namesIssues?: bool
   const list = (events: readonly EventView[]): View => (
     <ol class="timeline">
       {events.map((event) => (
-        <EventItem event={namesIssues ? event : { ...event, issue: null }} />
+        <EventItem {...event} issue={namesIssues ? event.issue : null} />
       ))}
     </ol>
   );
   return <Paged path={path} empty={<p class="muted">Nothing has happened yet.</p>} show={list} />;
 }
 
-function EventItem({
-  event: { kind, actor, at, text, issue, bundle },
-}: {
-  event: EventView;
-}): View {
+function EventItem({ kind, actor, at, text, issue, bundle }: EventView): View {
   const [label, icon, tone] = LOOKS[kind];
   return (
     <li class="event">
-      <span class={`mark ${tone}`}>
-        <Icon name={icon} />
-      </span>
+      <Mark tone={tone} icon={icon} />
       <div class="grow">
         <div class="meta">
           <strong>{label}</strong>

@@ -2,35 +2,31 @@ import { printable } from "../../../report/printable.ts";
 import type { IssueView } from "../../../service/views.ts";
 import { clusterName } from "../core/format.ts";
 import { TermBadge } from "../ui/badges.tsx";
-import { Capped } from "../ui/paged.tsx";
+import { List } from "../ui/paged.tsx";
 import { Time } from "../ui/text.tsx";
 import type { View } from "../ui/view.ts";
 
 /** Other clusters' issues, with what was done about them. */
 export function SimilarIssues({ issues }: { issues: readonly IssueView[] }): View {
-  const list = (shown: readonly IssueView[]): View => (
-    <ul class="similar" aria-label="Similar issues">
-      {shown.map(({ id, cluster, status, resolution, closedAt, lastSeenAt }) => (
-        <li>
-          <div class="meta">
-            <a href={`/issues/${id}`}>
-              Issue {id} on {clusterName(cluster)}
-            </a>
-            <TermBadge term={status} />
-            <Time at={closedAt ?? lastSeenAt} />
-          </div>
-          {resolution && (
-            <blockquote>
-              {status === "regressed" && <strong>Did not last: </strong>}
-              {status === "open" && <strong>Before it was reopened: </strong>}
-              {resolution}
-            </blockquote>
-          )}
-        </li>
-      ))}
-    </ul>
+  const row = ({ id, cluster, status, resolution, closedAt, lastSeenAt }: IssueView): View => (
+    <li>
+      <div class="meta">
+        <a href={`/issues/${id}`}>
+          Issue {id} on {clusterName(cluster)}
+        </a>
+        <TermBadge term={status} />
+        <Time at={closedAt ?? lastSeenAt} />
+      </div>
+      {resolution && (
+        <blockquote>
+          {status === "regressed" && <strong>Did not last: </strong>}
+          {status === "open" && <strong>Before it was reopened: </strong>}
+          {resolution}
+        </blockquote>
+      )}
+    </li>
   );
-  return <Capped items={issues} most={3} show={list} />;
+  return <List class="similar" label="Similar issues" items={issues} most={3} row={row} />;
 }
 
 export function IssueLine({ issue }: { issue: IssueView }): View {

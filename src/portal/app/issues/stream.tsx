@@ -29,13 +29,9 @@ function describeTotal(total: number): string {
 /** The issue that was opened from the list, where the keyboard goes on when the user is back. */
 let lastOpened: string | undefined;
 
-export function IssueStream({
-  issues,
-  total = issues.length,
-}: {
-  issues: readonly IssueView[];
-  total?: number;
-}): View {
+type Props = { issues: readonly IssueView[]; total?: number };
+
+export function IssueStream({ issues, total = issues.length }: Props): View {
   const [ticked, setTicked] = useState<readonly string[]>([]);
   const list = useRef<HTMLUListElement>(null);
   const selected = issues.filter(({ id }) => ticked.includes(id));

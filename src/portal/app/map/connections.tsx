@@ -1,8 +1,8 @@
 import type { MapConnection } from "../../../analysis/report.ts";
 import { printable } from "../../../report/printable.ts";
 import { questionHref } from "../ask/addresses.ts";
-import { Icon } from "../ui/icon.tsx";
-import { Capped } from "../ui/paged.tsx";
+import { Mark } from "../ui/badges.tsx";
+import { List } from "../ui/paged.tsx";
 import type { View } from "../ui/view.ts";
 import { worstFirst } from "./view.ts";
 
@@ -17,14 +17,6 @@ export function describeConnection({ request, status }: MapConnection): string {
   return printable(`${request.from} to ${request.to}: ${LOOKS[status].word}`);
 }
 
-export function ConnectionMark({ status }: Pick<MapConnection, "status">): View {
-  return (
-    <span class={`mark ${LOOKS[status].tone}`}>
-      <Icon name={LOOKS[status].icon} />
-    </span>
-  );
-}
-
 interface Props {
   readonly bundle: string;
   readonly state: number;
@@ -32,20 +24,16 @@ interface Props {
 }
 
 export function ConnectionList({ bundle, state, connections }: Props): View {
-  const list = (shown: readonly MapConnection[]): View => (
-    <ul class="rows">
-      {shown.map((connection) => (
-        <li>
-          <ConnectionMark status={connection.status} />
-          <div class="grow">
-            <a href={questionHref(bundle, connection.request, state)}>
-              {describeConnection(connection)}
-            </a>
-            {connection.status !== "works" && <p class="muted">{printable(connection.summary)}</p>}
-          </div>
-        </li>
-      ))}
-    </ul>
+  const row = (connection: MapConnection): View => (
+    <li>
+      <Mark {...LOOKS[connection.status]} />
+      <div class="grow">
+        <a href={questionHref(bundle, connection.request, state)}>
+          {describeConnection(connection)}
+        </a>
+        {connection.status !== "works" && <p class="muted">{printable(connection.summary)}</p>}
+      </div>
+    </li>
   );
-  return <Capped items={worstFirst(connections)} most={10} show={list} />;
+  return <List items={worstFirst(connections)} most={10} row={row} />;
 }

@@ -6,12 +6,13 @@ import { StateSelect, useChosenState } from "../ask/states.tsx";
 import type { ReportProps } from "../bundle/diagnosis.tsx";
 import { type Loaded, useLoad } from "../core/load.ts";
 import { hereWith, navigate, useParameter } from "../core/router.ts";
+import { Mark } from "../ui/badges.tsx";
 import { plainOptions, Select } from "../ui/form.tsx";
 import { Card } from "../ui/layout.tsx";
 import { Capped } from "../ui/paged.tsx";
 import { Await, Empty } from "../ui/states.tsx";
 import type { View } from "../ui/view.ts";
-import { ConnectionList, ConnectionMark, LOOKS } from "./connections.tsx";
+import { ConnectionList, LOOKS } from "./connections.tsx";
 import { BoxLink, MapPicture } from "./picture.tsx";
 import { type Box, isTrouble, viewOf, WORST_FIRST } from "./view.ts";
 
@@ -125,7 +126,7 @@ function Legend({ connections }: Pick<ClusterMap, "connections">): View {
     <div class="meta">
       {WORST_FIRST.map((status) => (
         <span class="actions">
-          <ConnectionMark status={status} />
+          <Mark {...LOOKS[status]} />
           {connections.filter((each) => each.status === status).length} {LOOKS[status].word}
         </span>
       ))}

@@ -109,15 +109,9 @@ function RouteEntry({ api, route }: { api: Description; route: Route }): View {
   );
 }
 
-function Members({
-  heading,
-  of,
-  members,
-}: {
-  heading: string;
-  of: string;
-  members: readonly Member[];
-}): View {
+type MembersProps = { heading: string; of: string; members: readonly Member[] };
+
+function Members({ heading, of, members }: MembersProps): View {
   const rows = members.map(({ name, required, schema, description }) => [
     <span>
       <code>{name}</code> {required && <small>required</small>}

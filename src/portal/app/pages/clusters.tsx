@@ -12,7 +12,7 @@ import { IssueLine } from "../issues/similar.tsx";
 import { Badge } from "../ui/badges.tsx";
 import { FormDialog, Opener } from "../ui/dialog.tsx";
 import { Field, type Values } from "../ui/form.tsx";
-import { Card, PageHeader, Table } from "../ui/layout.tsx";
+import { Card, PageHeader, TableCard } from "../ui/layout.tsx";
 import { Menu } from "../ui/menu.tsx";
 import { Paged } from "../ui/paged.tsx";
 import { AwaitPage, Empty } from "../ui/states.tsx";
@@ -50,13 +50,11 @@ export function ClustersPage(): View {
           </Empty>
         }
         show={(clusters) => (
-          <div class="card">
-            <Table
-              label="Clusters"
-              columns={["Cluster", "Issues", "Bundles", "First upload"]}
-              rows={clusters.map(row)}
-            />
-          </div>
+          <TableCard
+            label="Clusters"
+            columns={["Cluster", "Issues", "Bundles", "First upload"]}
+            rows={clusters.map(row)}
+          />
         )}
       />
     </div>

@@ -1,7 +1,7 @@
 import { printable } from "../../../report/printable.ts";
 import type { PatternView } from "../../../service/views.ts";
 import { withQuery } from "../core/router.ts";
-import { PageHeader, Table } from "../ui/layout.tsx";
+import { PageHeader, TableCard } from "../ui/layout.tsx";
 import { Paged } from "../ui/paged.tsx";
 import { Empty } from "../ui/states.tsx";
 import { Time } from "../ui/text.tsx";
@@ -27,11 +27,7 @@ function table(patterns: readonly PatternView[]): View {
     <Time at={lastSeenAt} />,
   ]);
 
-  return (
-    <div class="card">
-      <Table label="Patterns" columns={COLUMNS} rows={rows} />
-    </div>
-  );
+  return <TableCard label="Patterns" columns={COLUMNS} rows={rows} />;
 }
 
 export function PatternsPage(): View {

@@ -7,8 +7,8 @@ import { type Loaded, useLoad } from "../core/load.ts";
 import { withQuery } from "../core/router.ts";
 import { may } from "../core/session.ts";
 import { CodeBlock } from "../ui/copy.tsx";
-import { typedValue } from "../ui/form.tsx";
-import { Card, Facts, PageHeader, Table } from "../ui/layout.tsx";
+import { FilterBox } from "../ui/form.tsx";
+import { Card, Facts, PageHeader, TableCard } from "../ui/layout.tsx";
 import { Await, AwaitPage, Empty } from "../ui/states.tsx";
 import { Prose, RuleLink } from "../ui/text.tsx";
 import type { View } from "../ui/view.ts";
@@ -37,24 +37,12 @@ export function RulesPage(): View {
       rule.title,
       <span class="muted">{needsOf(rule)}</span>,
     ]);
-    return (
-      <div class="card">
-        <Table label="Rules" columns={["Rule", "Fault", "Needs"]} rows={rows} />
-      </div>
-    );
+    return <TableCard label="Rules" columns={["Rule", "Fault", "Needs"]} rows={rows} />;
   }
 
-  const search = (
-    <input
-      type="search"
-      aria-label="Filter rules"
-      placeholder="Filter rules"
-      onInput={(event) => setFilter(typedValue(event).trim().toLowerCase())}
-    />
-  );
   return (
     <div class="stack">
-      <PageHeader title="Rules" actions={search}>
+      <PageHeader title="Rules" actions={<FilterBox label="Filter rules" onInput={setFilter} />}>
         What every upload is checked for.
       </PageHeader>
       <Await loaded={useRules()} show={show} />

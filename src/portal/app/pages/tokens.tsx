@@ -7,7 +7,7 @@ import { Badge } from "../ui/badges.tsx";
 import { CodeBlock } from "../ui/copy.tsx";
 import { Dialog, FormDialog, Opener } from "../ui/dialog.tsx";
 import { Field, Form, type Option, Select, type Values } from "../ui/form.tsx";
-import { PageHeader, Table } from "../ui/layout.tsx";
+import { PageHeader, TableCard } from "../ui/layout.tsx";
 import { Paged } from "../ui/paged.tsx";
 import { Callout, Empty } from "../ui/states.tsx";
 import { Time } from "../ui/text.tsx";
@@ -62,13 +62,11 @@ export function TokensPage(): View {
         path="/v1/tokens"
         empty={empty}
         show={(tokens) => (
-          <div class="card">
-            <Table
-              label="Tokens"
-              columns={["Name", "Scope", "Tied to", "Made", "Last used", "Access"]}
-              rows={tokens.map(row)}
-            />
-          </div>
+          <TableCard
+            label="Tokens"
+            columns={["Name", "Scope", "Tied to", "Made", "Last used", "Access"]}
+            rows={tokens.map(row)}
+          />
         )}
       />
     </div>

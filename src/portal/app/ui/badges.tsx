@@ -3,6 +3,8 @@ import type { Severity } from "../../../rules/kit/rule.ts";
 import type { BundleStatus, IssueStatus } from "../../../store/vocabulary.ts";
 import type { Trace } from "../../../trace/types.ts";
 import { capitalised } from "../core/format.ts";
+import type { IconName } from "./icon.tsx";
+import { Icon } from "./icon.tsx";
 import type { Parent, View } from "./view.ts";
 
 export type Tone = "bad" | "error" | "warn" | "good" | "accent" | "plain";
@@ -42,5 +44,13 @@ export function Badge({ tone = "plain", children }: Parent & { tone?: Tone }): V
 export function TermBadge({ term }: { term: Term }): View {
   return (
     <Badge tone={TONES[term]}>{term === "wrong" ? "Wrong diagnosis" : capitalised(term)}</Badge>
+  );
+}
+
+export function Mark({ tone, icon }: { tone: Tone; icon: IconName }): View {
+  return (
+    <span class={`mark ${tone}`}>
+      <Icon name={icon} />
+    </span>
   );
 }

@@ -59,14 +59,8 @@ function inFormsWords(thrown: unknown, form: HTMLFormElement | null): Error {
 }
 
 /** A failure is shown in the form, or in a toast if the user has left it. Both keep what was typed. */
-export function Form({
-  submit,
-  dangerous,
-  buttons,
-  draft: key,
-  onSubmit,
-  children,
-}: FormProps): View {
+export function Form(props: FormProps): View {
+  const { submit, dangerous, buttons, draft: key, onSubmit, children } = props;
   const { busy, error, run } = useAction();
   const element = useRef<HTMLFormElement>(null);
   const draft = key === undefined ? undefined : draftOf(key);
@@ -190,4 +184,16 @@ export function Select({ label, name, options, value, bare, onChange }: SelectPr
       </select>
     </div>
   );
+}
+
+/** Gives what is typed, in lower case. */
+export function FilterBox({
+  label,
+  onInput,
+}: {
+  label: string;
+  onInput(text: string): void;
+}): View {
+  const report = (event: Event): void => onInput(typedValue(event).trim().toLowerCase());
+  return <input type="search" aria-label={label} placeholder={label} onInput={report} />;
 }

@@ -33,11 +33,9 @@ export function PageHeader({ title, parent, actions, children }: HeaderProps): V
   );
 }
 
-export function Card({
-  title,
-  action,
-  children,
-}: Parent & { title: string; action?: Child }): View {
+type CardProps = Parent & { title: string; action?: Child };
+
+export function Card({ title, action, children }: CardProps): View {
   return (
     <section class="card">
       <div class="card-head">
@@ -92,7 +90,7 @@ export function Scroller({ label, children }: Parent & { label: string }): View 
   );
 }
 
-interface TableProps {
+export interface TableProps {
   readonly label: string;
   readonly columns: readonly string[];
   readonly rows: readonly (readonly Child[])[];
@@ -120,6 +118,14 @@ export function Table({ label, columns, rows }: TableProps): View {
         </tbody>
       </table>
     </Scroller>
+  );
+}
+
+export function TableCard({ folds, ...table }: TableProps & { folds?: boolean }): View {
+  return (
+    <div class={folds ? "card folding" : "card"}>
+      <Table {...table} />
+    </div>
   );
 }
 

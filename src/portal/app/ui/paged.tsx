@@ -3,6 +3,8 @@ import { useEffect, useState } from "hono/jsx/dom";
 import type { Page } from "../../../service/views.ts";
 import { useLoad } from "../core/load.ts";
 import { hereWith, navigate, type Query, useParameter, withQuery } from "../core/router.ts";
+import type { TableProps } from "./layout.tsx";
+import { Table } from "./layout.tsx";
 import { Await } from "./states.tsx";
 import type { View } from "./view.ts";
 
@@ -77,4 +79,24 @@ export function Capped<Item>({ items, most, show }: CappedProps<Item>): View {
       )}
     </div>
   );
+}
+
+interface ListProps<Item> extends Omit<CappedProps<Item>, "show"> {
+  readonly class?: string;
+  readonly label?: string;
+  /** Gives an `li`. */
+  row(item: Item): View;
+}
+
+export function List<Item>({ class: look = "rows", label, row, ...capped }: ListProps<Item>): View {
+  const list = (shown: readonly Item[]): View => (
+    <ul class={look} aria-label={label}>
+      {shown.map((item) => row(item))}
+    </ul>
+  );
+  return <Capped {...capped} show={list} />;
+}
+
+export function CappedTable({ most, rows, ...table }: TableProps & { most: number }): View {
+  return <Capped items={rows} most={most} show={(shown) => <Table {...table} rows={shown} />} />;
 }

@@ -1,16 +1,22 @@
 import type { Child } from "hono/jsx";
-import { ApiError, refresh } from "../core/api.ts";
+import { ApiError, refresh, send } from "../core/api.ts";
 import type { Loaded } from "../core/load.ts";
+import { useLoad } from "../core/load.ts";
 import type { Tone } from "./badges.tsx";
 import { Icon, type IconName } from "./icon.tsx";
 import { PageHeader } from "./layout.tsx";
 import type { Parent, View } from "./view.ts";
 
-export function Callout({ tone, icon, children }: Parent & { tone: Tone; icon: IconName }): View {
+type CalloutProps = Parent & { tone: Tone; icon: IconName; title?: string };
+
+export function Callout({ tone, icon, title, children }: CalloutProps): View {
   return (
     <div class={`callout ${tone}`}>
       <Icon name={icon} />
-      <div class="grow stack tight">{children}</div>
+      <div class="grow stack tight">
+        {title && <p class="strong">{title}</p>}
+        {children}
+      </div>
     </div>
   );
 }
@@ -79,6 +85,18 @@ export function AwaitPage<Data>(props: AwaitProps<Data>): View {
     <div class="stack">
       {props.loaded.error && <PageHeader title="This page cannot be shown" />}
       <Await {...props} />
+    </div>
+  );
+}
+
+type PostedProps<Data> = Pick<AwaitProps<Data>, "show"> & { path: string; body: object };
+
+/** The answer to what the user typed, so a refusal is shown as a slip and not as a failed load. */
+export function Posted<Data>({ path, body, show }: PostedProps<Data>): View {
+  const loaded = useLoad(JSON.stringify(body), () => send<Data>("POST", path, body));
+  return (
+    <div>
+      {loaded.error ? <Failure error={loaded.error} /> : <Await loaded={loaded} show={show} />}
     </div>
   );
 }

@@ -4,7 +4,7 @@ import { count } from "../../../base/words.ts";
 import type { Chosen } from "../core/drafts.ts";
 import { byteSize } from "../core/format.ts";
 import { Icon, IconButton } from "../ui/icon.tsx";
-import { Capped } from "../ui/paged.tsx";
+import { List } from "../ui/paged.tsx";
 import { toast } from "../ui/toast.tsx";
 import type { View } from "../ui/view.ts";
 import { droppedFiles, pickedFiles } from "./files.ts";
@@ -38,21 +38,18 @@ export function DropZone({ files, onChange }: Props): View {
     picker.current.value = "";
   }
 
-  const list = (shown: readonly Chosen[]): View => (
-    <ul class="chosen" aria-label={`${count(files.length, "file")} to upload`}>
-      {shown.map((chosen) => (
-        <li>
-          <Icon name="file" />
-          <span class="grow mono">{chosen.path}</span>
-          <span class="muted">{byteSize(chosen.file.size)}</span>
-          <IconButton
-            icon="cross"
-            label={`Remove ${chosen.path}`}
-            onClick={() => onChange(files.filter((other) => other !== chosen))}
-          />
-        </li>
-      ))}
-    </ul>
+  const label = `${count(files.length, "file")} to upload`;
+  const row = (chosen: Chosen): View => (
+    <li>
+      <Icon name="file" />
+      <span class="grow mono">{chosen.path}</span>
+      <span class="muted">{byteSize(chosen.file.size)}</span>
+      <IconButton
+        icon="cross"
+        label={`Remove ${chosen.path}`}
+        onClick={() => onChange(files.filter((other) => other !== chosen))}
+      />
+    </li>
   );
 
   return (
@@ -70,7 +67,7 @@ export function DropZone({ files, onChange }: Props): View {
         <span class="muted">Archives, support bundles, command output, YAML or logs</span>
         <input ref={picker} class="unseen" type="file" multiple onInput={pick} />
       </label>
-      {files.length > 0 && <Capped items={files} most={5} show={list} />}
+      {files.length > 0 && <List class="chosen" label={label} items={files} most={5} row={row} />}
     </div>
   );
 }
