@@ -90,7 +90,7 @@ function enforcerOf(snapshot: Snapshot): Located | undefined {
 export const policyChain = derived((snapshot: Snapshot): Located | undefined => {
   return snapshot.facts("firewall-table").find((table) => {
     return [...table.chains()].some(({ name }) => {
-      return PLUGINS.some(({ policyChains }) => policyChains?.test(name));
+      return PLUGINS.some(({ chains }) => chains?.policy?.test(name));
     });
   });
 });

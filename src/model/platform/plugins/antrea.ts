@@ -1,22 +1,26 @@
 import { RESTART } from "../change.ts";
-import { editConfigMap, PLAIN, type Plugin } from "./plugin.ts";
+import { editConfigMap, type Plugin, traits } from "./plugin.ts";
 
 const GENEVE = 50;
 
 export const antrea: Plugin<"antrea"> = {
-  ...PLAIN,
   name: "antrea",
   title: "Antrea",
   words: "antrea",
   agents: /^antrea-agent$/,
   pods: ["antrea-agent", "antrea-controller"],
+  hostPods: [],
   namespace: /^antrea/,
   signs: /^antrea-gw/,
   devices: { "pod-bridge": /^antrea-gw/, opaque: /^antrea-/ },
-  chains: /^ANTREA/,
-  forwardChain: "ANTREA-FORWARD",
+  tunnels: [],
+  configuredTunnel: null,
+  ports: [],
+  podRangeSettings: [],
+  chains: { all: /^ANTREA/, forward: "ANTREA-FORWARD" },
   rank: 7,
-  mayBypassNetfilter: true,
+  embeds: [],
+  ...traits("mayBypassNetfilter"),
   setups: [
     {
       agent: { namespace: "kube-system", name: "antrea-agent", selector: "component=antrea-agent" },

@@ -1,18 +1,25 @@
-import { PLAIN, type Plugin, setVariable } from "./plugin.ts";
+import { type Plugin, setVariable, traits } from "./plugin.ts";
 
 export const aws: Plugin<"aws"> = {
-  ...PLAIN,
   name: "aws",
   title: "the AWS VPC CNI",
+  words: null,
   agents: /^aws-node$/,
   pods: ["aws-node"],
   hostPods: ["aws-node"],
+  namespace: null,
   signs: /^eni[0-9a-f]{8}/,
   // A firewall rule for "eni+" is tried with "eni0".
   // A pod with a security group of its own has a "vlan" device.
   devices: { pod: /^(eni([0-9a-f]{8}|0$)|vlan[0-9a-f]{11}$)/ },
+  tunnels: [],
+  configuredTunnel: null,
+  ports: [],
+  podRangeSettings: [],
+  chains: null,
   rank: 3,
-  routedByCloud: true,
+  embeds: [],
+  ...traits("routedByCloud"),
   setups: [
     {
       agent: { namespace: "kube-system", name: "aws-node", selector: "k8s-app=aws-node" },

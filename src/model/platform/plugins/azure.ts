@@ -1,18 +1,24 @@
-import { PLAIN, type Plugin } from "./plugin.ts";
+import type { Plugin } from "./plugin.ts";
+import { traits } from "./plugin.ts";
 
 export const azure: Plugin<"azure"> = {
-  ...PLAIN,
   name: "azure",
   title: "Azure CNI",
+  words: null,
   agents: /^azure-cns$/,
   pods: ["azure-cns"],
+  hostPods: [],
+  namespace: null,
   signs: /^azv[0-9a-f]/,
   devices: { pod: /^azv/ },
-  chains: /^AZURE-NPM/,
-  policyChains: /^AZURE-NPM/,
+  tunnels: [],
+  configuredTunnel: null,
+  ports: [],
+  podRangeSettings: [],
+  chains: { all: /^AZURE-NPM/, policy: /^AZURE-NPM/ },
   rank: 3,
-  routedByCloud: true,
-  mtuFollowsCard: true,
+  embeds: [],
+  ...traits("routedByCloud", "mtuFollowsCard"),
   setups: [
     {
       how: "by AKS",

@@ -1,12 +1,12 @@
 import { settingsOf } from "../../query/settings.ts";
 import { type Change, keepInInventory, nested, RESTART, setChartValues } from "../change.ts";
 import {
-  PLAIN,
   type Plugin,
   patchConfigMap,
   type Setter,
   type Setters,
   setVariable,
+  traits,
 } from "./plugin.ts";
 
 const AGENT = { namespace: "kube-system", name: "calico-node", selector: "k8s-app=calico-node" };
@@ -71,14 +71,13 @@ const FROM_MANIFEST: Setters = {
 };
 
 export const calico: Plugin<"calico"> = {
-  ...PLAIN,
   name: "calico",
   title: "Calico",
   words: "calico",
   agents: /^calico-node$/,
   pods: ["calico-node", "calico-typha", "calico-kube-controllers"],
-  namespace: /^calico/,
   hostPods: ["calico-node"],
+  namespace: /^calico/,
   signs: /^(cali[0-9a-f]{11}|vxlan\.calico|projectcalico\.org\/)/,
   devices: { pod: /^cali[0-9a-f]/, overlay: /^(wireguard\.cali|wg-v6\.cali)/ },
   tunnels: [
@@ -109,14 +108,15 @@ export const calico: Plugin<"calico"> = {
     ["calico", "CALICO_IPV4POOL_CIDR"],
     ["calico", "CALICO_IPV6POOL_CIDR"],
   ],
-  chains: /^cali-/,
-  policyChains: /^cali-(tw|fw|p[io]|pr[io]|g[io]|[ft]h|[ft]hfw)-/,
-  policyEntries: /^cali-/,
-  forwardChain: "cali-FORWARD",
-  usesBlocks: true,
+  chains: {
+    all: /^cali-/,
+    policy: /^cali-(tw|fw|p[io]|pr[io]|g[io]|[ft]h|[ft]hfw)-/,
+    policyEntries: /^cali-/,
+    forward: "cali-FORWARD",
+  },
   rank: 5,
-  routesToEachNode: true,
-  speaksBgp: true,
+  embeds: [],
+  ...traits("usesBlocks", "routesToEachNode", "speaksBgp"),
   setups: [
     { agent: AGENT, ...FROM_MANIFEST },
     {

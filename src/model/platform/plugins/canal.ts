@@ -1,25 +1,30 @@
 import { nested, RESTART, setChartValues } from "../change.ts";
 import { setFelixBackend } from "./calico.ts";
 import { editNetConf, setRke2Network } from "./flannel.ts";
-import { editConfigMap, PLAIN, type Plugin, patchConfigMap, SOME_CARD } from "./plugin.ts";
+import { editConfigMap, type Plugin, patchConfigMap, SOME_CARD, traits } from "./plugin.ts";
 
 const AGENT = { namespace: "kube-system", name: "canal", selector: "k8s-app=canal" };
 
 const inChart = (values: string) => [setChartValues("rke2-canal", values), RESTART] as const;
 
 export const canal: Plugin<"canal"> = {
-  ...PLAIN,
   name: "canal",
   title: "Canal",
   words: "canal",
   agents: /^(rke2-)?canal(-node)?$/,
   pods: ["canal", "rke2-canal"],
   hostPods: ["canal"],
+  namespace: null,
+  signs: null,
+  devices: {},
+  tunnels: [],
+  configuredTunnel: null,
+  ports: [],
+  podRangeSettings: [],
+  chains: null,
   rank: 2,
   embeds: ["flannel", "calico"],
-  followsPodCidr: true,
-  routesToEachNode: true,
-  neverUsesRouters: true,
+  ...traits("followsPodCidr", "routesToEachNode", "neverUsesRouters"),
   setups: [
     {
       agent: AGENT,

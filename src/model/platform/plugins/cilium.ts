@@ -1,5 +1,6 @@
 import { RESTART, setChartValues } from "../change.ts";
-import { PLAIN, type Plugin } from "./plugin.ts";
+import type { Plugin } from "./plugin.ts";
+import { traits } from "./plugin.ts";
 
 const AGENT = { namespace: "kube-system", name: "cilium", selector: "k8s-app=cilium" };
 const FIND_MTU = {
@@ -7,14 +8,13 @@ const FIND_MTU = {
 };
 
 export const cilium: Plugin<"cilium"> = {
-  ...PLAIN,
   name: "cilium",
   title: "Cilium",
   words: "cilium",
   agents: /^(cilium|cilium-agent|anetd)$/,
   pods: ["cilium", "anetd"],
-  namespace: /^cilium$/,
   hostPods: ["cilium", "anetd"],
+  namespace: /^cilium$/,
   signs: /^(cilium_|cilium-(operator|envoy|node-init)-|lxc[0-9a-f]{12})/,
   devices: {
     "pod-bridge": /^cilium_(host|net)/,
@@ -27,16 +27,16 @@ export const cilium: Plugin<"cilium"> = {
     { device: /^cilium_geneve$/, name: "Geneve", overhead: 50, port: 6081, needsNoRoute: true },
     { device: /^cilium_wg0$/, name: "WireGuard", overhead: 60, port: 51871, needsNoRoute: true },
   ],
-  chains: /^CILIUM_/,
-  forwardChain: "CILIUM_FORWARD",
+  configuredTunnel: null,
+  ports: [],
   podRangeSettings: [
     ["cilium", "cluster-pool-ipv4-cidr"],
     ["cilium", "cluster-pool-ipv6-cidr"],
   ],
+  chains: { all: /^CILIUM_/, forward: "CILIUM_FORWARD" },
   rank: 1,
-  mayBypassNetfilter: true,
-  speaksBgp: true,
-  mayReplaceProxy: true,
+  embeds: [],
+  ...traits("mayBypassNetfilter", "speaksBgp", "mayReplaceProxy"),
   setups: [
     {
       how: "with Helm",

@@ -12,11 +12,11 @@ import {
 import { setOption } from "../installers/rancher.ts";
 import {
   editConfigMap,
-  PLAIN,
   type Plugin,
   type Setter,
   type Setters,
   SOME_CARD,
+  traits,
 } from "./plugin.ts";
 
 const AGENT = { namespace: "kube-flannel", name: "kube-flannel-ds", selector: "app=flannel" };
@@ -85,14 +85,13 @@ export function flannelBackend(snapshot: Snapshot, host: Host): Stated<string> |
 }
 
 export const flannel: Plugin<"flannel"> = {
-  ...PLAIN,
   name: "flannel",
   title: "flannel",
   words: "flannel",
   agents: /^(kube-)?flannel(-ds)?(-(amd64|arm64|arm|ppc64le|s390x))?$/,
   pods: ["kube-flannel"],
-  namespace: /^flannel/,
   hostPods: ["kube-flannel"],
+  namespace: /^flannel/,
   signs: /^flannel[.-]/,
   devices: { overlay: /^flannel/, userspace: /^flannel\d/ },
   tunnels: [
@@ -107,18 +106,21 @@ export const flannel: Plugin<"flannel"> = {
     const port = Number(settingsOf(snapshot, "flannel", "backend-port")[0]?.value);
     return at && { device: TUNNEL_DEVICES.get(at.value) ?? "", port, at };
   },
-  chains: /^FLANNEL-/,
-  forwardChain: "FLANNEL-FWD",
+  ports: [],
   podRangeSettings: [
     ["flannel", "FLANNEL_NETWORK"],
     ["flannel", "FLANNEL_IPV6_NETWORK"],
   ],
-  neverUsesRouters: true,
+  chains: { all: /^FLANNEL-/, forward: "FLANNEL-FWD" },
   rank: 4,
-  followsPodCidr: true,
-  usesBridge: true,
-  routesToEachNode: true,
-  mtuFollowsCard: true,
+  embeds: [],
+  ...traits(
+    "followsPodCidr",
+    "usesBridge",
+    "routesToEachNode",
+    "neverUsesRouters",
+    "mtuFollowsCard",
+  ),
   setups: [
     { agent: AGENT, ...FROM_MANIFEST },
     {

@@ -1,16 +1,24 @@
-import { PLAIN, type Plugin } from "./plugin.ts";
+import type { Plugin } from "./plugin.ts";
+import { traits } from "./plugin.ts";
 
 export const gke: Plugin<"netd"> = {
-  ...PLAIN,
   name: "netd",
   title: "netd",
+  words: null,
   agents: /^netd$/,
   pods: ["netd"],
+  hostPods: [],
+  namespace: null,
+  signs: null,
   devices: { pod: /^gke[0-9a-f]/ },
+  tunnels: [],
+  configuredTunnel: null,
+  ports: [],
+  podRangeSettings: [],
+  chains: null,
   rank: 8,
-  followsPodCidr: true,
-  routedByCloud: true,
-  mtuFollowsCard: true,
+  embeds: [],
+  ...traits("followsPodCidr", "routedByCloud", "mtuFollowsCard"),
   setups: [
     {
       how: "by GKE",

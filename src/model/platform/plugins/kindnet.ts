@@ -1,18 +1,23 @@
-import { PLAIN, type Plugin } from "./plugin.ts";
+import type { Plugin } from "./plugin.ts";
+import { traits } from "./plugin.ts";
 
 export const kindnet: Plugin<"kindnet"> = {
-  ...PLAIN,
   name: "kindnet",
   title: "kindnet",
+  words: null,
   agents: /^kindnet$/,
   pods: ["kindnet"],
+  hostPods: [],
+  namespace: null,
+  signs: null,
+  devices: {},
+  tunnels: [],
+  configuredTunnel: null,
+  ports: [],
+  podRangeSettings: [],
+  chains: null,
   rank: 8,
-  followsPodCidr: true,
-  routesToEachNode: true,
-  mtuFollowsCard: true,
-  setups: [
-    {
-      agent: { namespace: "kube-system", name: "kindnet", selector: "app=kindnet" },
-    },
-  ],
+  embeds: [],
+  ...traits("followsPodCidr", "routesToEachNode", "mtuFollowsCard"),
+  setups: [{ agent: { namespace: "kube-system", name: "kindnet", selector: "app=kindnet" } }],
 };

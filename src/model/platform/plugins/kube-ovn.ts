@@ -1,20 +1,27 @@
-import { PLAIN, type Plugin } from "./plugin.ts";
+import type { Plugin } from "./plugin.ts";
+import { traits } from "./plugin.ts";
 
 /** What it reserves of the card's MTU for Geneve. */
 const OVERHEAD = 100;
 
 export const kubeOvn: Plugin<"kube-ovn"> = {
-  ...PLAIN,
   name: "kube-ovn",
   title: "Kube-OVN",
   words: "kube-ovn",
   agents: /^kube-ovn-cni$/,
   pods: ["kube-ovn"],
+  hostPods: [],
+  namespace: null,
   signs: /^kube-ovn-/,
   devices: { opaque: /^ovn0/ },
+  tunnels: [],
+  configuredTunnel: null,
+  ports: [],
+  podRangeSettings: [],
+  chains: null,
   rank: 7,
-  mayBypassNetfilter: true,
-  mayReplaceProxy: true,
+  embeds: [],
+  ...traits("mayBypassNetfilter", "mayReplaceProxy"),
   setups: [
     {
       agent: { namespace: "kube-system", name: "kube-ovn-cni", selector: "app=kube-ovn-cni" },

@@ -1,26 +1,25 @@
 import { RESTART } from "../change.ts";
-import { PLAIN, type Plugin } from "./plugin.ts";
+import type { Plugin } from "./plugin.ts";
+import { traits } from "./plugin.ts";
 
 export const kubeRouter: Plugin<"kube-router"> = {
-  ...PLAIN,
   name: "kube-router",
   title: "kube-router",
   words: "kube-router",
   agents: /^kube-router$/,
   pods: ["kube-router"],
   hostPods: ["kube-router"],
+  namespace: null,
   signs: /^(kube-bridge|kube-dummy-if)$/,
   devices: { "pod-bridge": /^kube-bridge/, overlay: /^(tun-|kube-tunnel)/ },
   tunnels: [{ device: /^tun-\w+$/, name: "IPIP", overhead: 20 }],
-  chains: /^KUBE-ROUTER-/,
-  policyChains: /^KUBE-(POD-FW|NWPLCY)-/,
-  policyEntries: /^KUBE-ROUTER/,
+  configuredTunnel: null,
+  ports: [],
+  podRangeSettings: [],
+  chains: { all: /^KUBE-ROUTER-/, policy: /^KUBE-(POD-FW|NWPLCY)-/, policyEntries: /^KUBE-ROUTER/ },
   rank: 6,
-  followsPodCidr: true,
-  usesBridge: true,
-  routesToEachNode: true,
-  speaksBgp: true,
-  mtuFollowsCard: true,
+  embeds: [],
+  ...traits("followsPodCidr", "usesBridge", "routesToEachNode", "speaksBgp", "mtuFollowsCard"),
   setups: [
     {
       agent: { namespace: "kube-system", name: "kube-router", selector: "k8s-app=kube-router" },

@@ -1,21 +1,26 @@
-import { PLAIN, type Plugin, patchConfigMap } from "./plugin.ts";
+import { type Plugin, patchConfigMap, traits } from "./plugin.ts";
 
 /** What it reserves of the card's MTU for Geneve. */
 const OVERHEAD = 100;
 
 export const ovn: Plugin<"ovn"> = {
-  ...PLAIN,
   name: "ovn",
   title: "OVN-Kubernetes",
+  words: null,
   agents: /^ovnkube-node$/,
   pods: ["ovnkube"],
+  hostPods: [],
   namespace: /^ovn-/,
   signs: /^(ovnkube-|ovn-k8s-)/,
   devices: { "pod-bridge": /^ovn-k8s-mp/, opaque: /^ovn-k8s-/ },
-  chains: /^OVN-/,
+  tunnels: [],
+  configuredTunnel: null,
+  ports: [],
+  podRangeSettings: [],
+  chains: { all: /^OVN-/ },
   rank: 7,
-  mayBypassNetfilter: true,
-  mayReplaceProxy: true,
+  embeds: [],
+  ...traits("mayBypassNetfilter", "mayReplaceProxy"),
   setups: [
     {
       agent: { namespace: "ovn-kubernetes", name: "ovnkube-node", selector: "app=ovnkube-node" },

@@ -5,8 +5,8 @@ import { type Change, type DaemonSet, RESTART, type Step } from "../change.ts";
 import type { InstallerName } from "../installers/installer.ts";
 import type { NodeListener } from "../ports.ts";
 
-/** All that is known of one network plugin. A record starts from PLAIN, and states what differs. */
-export interface Plugin<Name extends string = string> {
+/** All that is known of one network plugin. Every field is stated, so that none is forgotten. */
+export interface Plugin<Name extends string = string> extends Traits {
   /** As in a CNI file's name, and as a Config's component. */
   readonly name: Name;
   readonly title: string;
@@ -26,42 +26,58 @@ export interface Plugin<Name extends string = string> {
   readonly devices: Readonly<Partial<Record<PluginDevice, RegExp>>>;
   readonly tunnels: readonly Tunnel[];
   /** The tunnel device that its settings ask for: "" if they ask for none. */
-  readonly configuredTunnel: (snapshot: Snapshot, host: Host) => ConfiguredTunnel | undefined;
+  readonly configuredTunnel:
+    | ((snapshot: Snapshot, host: Host) => ConfiguredTunnel | undefined)
+    | null;
   readonly ports: readonly NodeListener[];
   /** Its settings that state the pod range. */
   readonly podRangeSettings: readonly (readonly [Component, string])[];
-  /** Its netfilter chains, and those of them that enforce NetworkPolicy. */
-  readonly chains: RegExp | null;
-  readonly policyChains: RegExp | null;
-  /** The chains through which a packet reaches its policy chains. */
-  readonly policyEntries: RegExp | null;
-  /** The chain that accepts forwarded pod traffic. */
-  readonly forwardChain: string | null;
+  readonly chains: Chains | null;
   /** Where several show, the lowest wins: one that runs on top of another comes before it. */
   readonly rank: number;
   /** The plugins that it carries inside. The first is the one whose tunnel it shows. */
   readonly embeds: readonly string[];
-  /** Pods get their addresses from their Node's podCIDR. */
-  readonly followsPodCidr: boolean;
-  /** It gives each node blocks of addresses from all over the pod range. */
-  readonly usesBlocks: boolean;
-  /** Pods hang on a Linux bridge. */
-  readonly usesBridge: boolean;
-  /** It gives each node a route to each other node's pods. */
-  readonly routesToEachNode: boolean;
-  /** It never leaves it to the network's routers to find a pod's node. */
-  readonly neverUsesRouters: boolean;
-  /** The cloud's network carries pod addresses, so a node needs no route to other nodes' pods. */
-  readonly routedByCloud: boolean;
-  /** It may forward in eBPF or Open vSwitch, past netfilter's FORWARD chain. */
-  readonly mayBypassNetfilter: boolean;
-  /** It can announce a Service's address by BGP. */
-  readonly speaksBgp: boolean;
-  readonly mayReplaceProxy: boolean;
-  /** It takes the pods' MTU from the node's card, unless told otherwise. */
-  readonly mtuFollowsCard: boolean;
+
   /** The usual one first. */
   readonly setups: readonly [Setup, ...Setup[]];
+}
+
+interface Chains {
+  readonly all: RegExp;
+  /** Those that enforce NetworkPolicy, and those through which a packet reaches them. */
+  readonly policy?: RegExp;
+  readonly policyEntries?: RegExp;
+  /** The one that accepts forwarded pod traffic. */
+  readonly forward?: string;
+}
+
+const TRAITS = [
+  // Pods get their addresses from their Node's podCIDR.
+  "followsPodCidr",
+  // It gives each node blocks of addresses from all over the pod range.
+  "usesBlocks",
+  // Pods hang on a Linux bridge.
+  "usesBridge",
+  // It gives each node a route to each other node's pods.
+  "routesToEachNode",
+  // It never leaves it to the network's routers to find a pod's node.
+  "neverUsesRouters",
+  // The cloud's network carries pod addresses, so a node needs no route to other nodes' pods.
+  "routedByCloud",
+  // It may forward in eBPF or Open vSwitch, past netfilter's FORWARD chain.
+  "mayBypassNetfilter",
+  // It can announce a Service's address by BGP.
+  "speaksBgp",
+  "mayReplaceProxy",
+  // It takes the pods' MTU from the node's card, unless told otherwise.
+  "mtuFollowsCard",
+] as const;
+
+type Traits = Readonly<Record<(typeof TRAITS)[number], boolean>>;
+
+/** A plugin has these traits, and none of the others. */
+export function traits(...own: (keyof Traits)[]): Traits {
+  return Object.fromEntries(TRAITS.map((trait) => [trait, own.includes(trait)])) as Traits;
 }
 
 /** "opaque" hands packets to eBPF or Open vSwitch. "userspace" hands them to the plugin's agent. */
@@ -124,33 +140,6 @@ export type Setter<Key extends keyof SettingValues> = (
   agent: DaemonSet,
   snapshot: Snapshot,
 ) => Change;
-
-export const PLAIN: Omit<Plugin, "name" | "title" | "agents" | "pods" | "rank" | "setups"> = {
-  words: null,
-  hostPods: [],
-  namespace: null,
-  signs: null,
-  devices: {},
-  tunnels: [],
-  configuredTunnel: () => undefined,
-  ports: [],
-  podRangeSettings: [],
-  chains: null,
-  policyChains: null,
-  policyEntries: null,
-  forwardChain: null,
-  embeds: [],
-  followsPodCidr: false,
-  usesBlocks: false,
-  usesBridge: false,
-  routesToEachNode: false,
-  neverUsesRouters: false,
-  routedByCloud: false,
-  mayBypassNetfilter: false,
-  speaksBgp: false,
-  mayReplaceProxy: false,
-  mtuFollowsCard: false,
-};
 
 export const SOME_CARD = "INTERFACE";
 

@@ -6,17 +6,17 @@ export const PLUGINS = Object.values(records).sort((a, b) => a.rank - b.rank);
 export type NetworkPlugin = (typeof PLUGINS)[number]["name"];
 
 export function isPluginChain(chain: string): boolean {
-  return PLUGINS.some(({ chains }) => chains?.test(chain));
+  return PLUGINS.some(({ chains }) => chains?.all.test(chain));
 }
 
 export function isPluginPolicyChain(chain: string): boolean {
-  return PLUGINS.some(({ policyChains }) => policyChains?.test(chain));
+  return PLUGINS.some(({ chains }) => chains?.policy?.test(chain));
 }
 
 /** A policy chain, or one on the way to it. */
 export function leadsToPluginPolicy(chain: string): boolean {
   return (
-    isPluginPolicyChain(chain) || PLUGINS.some(({ policyEntries }) => policyEntries?.test(chain))
+    isPluginPolicyChain(chain) || PLUGINS.some(({ chains }) => chains?.policyEntries?.test(chain))
   );
 }
 

@@ -1,5 +1,5 @@
 import { OVERLAY_CLOSED } from "../ports.ts";
-import { PLAIN, type Plugin, setVariable } from "./plugin.ts";
+import { type Plugin, setVariable, traits } from "./plugin.ts";
 
 /** Its tunnel and encryption take up to 84 bytes, and the size must be a multiple of 4. */
 function weaveMtu(card: number): number {
@@ -7,21 +7,23 @@ function weaveMtu(card: number): number {
 }
 
 export const weave: Plugin<"weave"> = {
-  ...PLAIN,
   name: "weave",
   title: "Weave Net",
   words: "weave(?:net)?",
   agents: /^weave-net$/,
   pods: ["weave-net"],
   hostPods: ["weave-net"],
+  namespace: null,
   signs: /^weave$/,
   devices: { "pod-bridge": /^weave$/ },
-  chains: /^WEAVE/,
-  policyChains: /^WEAVE-NPC/,
+  tunnels: [],
+  configuredTunnel: null,
   ports: [{ port: 6783, purpose: "the Weave overlay", ifClosed: OVERLAY_CLOSED }],
-  usesBlocks: true,
+  podRangeSettings: [],
+  chains: { all: /^WEAVE/, policy: /^WEAVE-NPC/ },
   rank: 7,
-  usesBridge: true,
+  embeds: [],
+  ...traits("usesBlocks", "usesBridge"),
   setups: [
     {
       agent: { namespace: "kube-system", name: "weave-net", selector: "name=weave-net" },

@@ -8,7 +8,7 @@ import type { Refusal } from "./firewall-probe.ts";
 /** The kubelet's few chains are left out: alone in the other backend, they do no harm. */
 const WRITERS: readonly (readonly [string, RegExp])[] = [
   ["kube-proxy", /^KUBE-(SERVICES|FORWARD|NODEPORTS|SVC-)/],
-  ...PLUGINS.flatMap(({ title, chains }) => (chains ? [[title, chains] as const] : [])),
+  ...PLUGINS.flatMap(({ title, chains }) => (chains ? [[title, chains.all] as const] : [])),
 ];
 
 export interface BackendUse {

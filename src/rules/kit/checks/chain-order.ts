@@ -56,7 +56,7 @@ export function acceptsPodsAfter({ chain, index }: Refusal, range: string): bool
   const later = chain.rules.slice(index + 1);
   const targets = later.flatMap(targetsOf).map(withoutTablePrefix);
   return (
-    PLUGINS.some(({ forwardChain }) => forwardChain && targets.includes(forwardChain)) ||
+    PLUGINS.some(({ chains }) => chains?.forward && targets.includes(chains.forward)) ||
     ["source", "destination"].every((field) => later.some((rule) => accepts(rule, field, range)))
   );
 }

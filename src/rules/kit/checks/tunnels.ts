@@ -43,6 +43,6 @@ export function expectedOverlays(snapshot: Snapshot, host: Host): readonly Overl
   const seen = overlaysOn(host);
   if (seen.length > 0 || host.listing("links")) return seen;
 
-  const wanted = PLUGINS.map((plugin) => plugin.configuredTunnel(snapshot, host)).find(isDefined);
+  const wanted = PLUGINS.map((plugin) => plugin.configuredTunnel?.(snapshot, host)).find(isDefined);
   return wanted ? overlayNamed(wanted.device, wanted.at, wanted.port) : [];
 }
