@@ -1,15 +1,9 @@
 import { printable } from "../report/printable.ts";
+import { describeFileError } from "../runtime/files.ts";
 
 export const EXIT = { done: 0, findings: 1, failed: 2 } as const;
 
 const BUGS = [TypeError, RangeError, ReferenceError, SyntaxError];
-
-const FILE_ERRORS = new Map([
-  ["ENOENT", "there is no such file or folder"],
-  ["EACCES", "permission is denied"],
-  ["EISDIR", "it is a folder"],
-  ["ENOSPC", "the disk is full"],
-]);
 
 /** A message for the user. Only a fault in deadhop itself shows its stack. */
 export function explain(error: unknown): string {
@@ -23,6 +17,6 @@ export function explain(error: unknown): string {
 /** A `catch` handler that says which file failed and why, in plain words. */
 export function cannot(action: string): (error: NodeJS.ErrnoException) => never {
   return (error) => {
-    throw new Error(`Cannot ${action}: ${FILE_ERRORS.get(error.code ?? "") ?? error.message}.`);
+    throw new Error(`Cannot ${action}: ${describeFileError(error)}.`);
   };
 }

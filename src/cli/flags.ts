@@ -62,3 +62,10 @@ export function addAnalysisFlags(command: Command): void {
 export function addExamples(command: Command, ...lines: string[]): void {
   command.addHelpText("after", `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`);
 }
+
+/** A command is imported when it runs, so that none pays for another's libraries. */
+export function lazily<Given extends unknown[]>(
+  load: () => Promise<{ run(...given: Given): Promise<void> }>,
+) {
+  return async (...given: Given): Promise<void> => (await load()).run(...given);
+}

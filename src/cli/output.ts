@@ -65,6 +65,20 @@ async function print(content: string | AsyncIterable<string>): Promise<void> {
   }
 }
 
+type Render<Value> = (value: Value, options: TextOptions) => string;
+
+/** Writes the value in the chosen format. */
+export function show<Value>(
+  output: Output,
+  value: Value,
+  asText: Render<Value>,
+  asMarkdown?: (value: Value) => string,
+): Promise<void> {
+  if (output.format === "json") return output.write(toJson(value));
+  if (output.format === "markdown" && asMarkdown) return output.write(asMarkdown(value));
+  return output.write(asText(value, output.text));
+}
+
 /** JSON leaves DEL and the C1 controls as they are, and a terminal would obey them. */
 export function toJson(value: unknown, indent = 2): string {
   const json = JSON.stringify(value, null, indent).replace(

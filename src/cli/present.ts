@@ -1,9 +1,12 @@
 import { relative, sep } from "node:path";
+import { renderMarkdown } from "../report/markdown/report.ts";
+import { renderSarif } from "../report/sarif.ts";
 import type { StoredReport } from "../report/stored.ts";
+import { renderText } from "../report/text/report.ts";
 import type { Rule } from "../rules/kit/rule.ts";
 import { EXIT } from "./failure.ts";
 import { locateEvidence } from "./inputs.ts";
-import { type Output, toJson } from "./output.ts";
+import { type Output, show } from "./output.ts";
 import { fails, type Threshold } from "./threshold.ts";
 
 /** Writes the report, and sets the exit status by it. */
@@ -17,21 +20,9 @@ export async function presentReport(
   if (fails(failOn, report.findings, report.verdict === "inconclusive")) {
     process.exitCode = EXIT.findings;
   }
-  await output.write(await render(report, paths, output, rules));
-}
-
-async function render(
-  report: StoredReport,
-  paths: readonly string[],
-  { format, text }: Output,
-  rules: readonly Rule[],
-): Promise<string> {
-  if (format === "json") return toJson(report);
-
-  const { renderMarkdown, renderSarif, renderText } = await import("../report/index.ts");
-  if (format === "markdown") return renderMarkdown(report);
-  if (format === "text") return renderText(report, text);
-  return renderSarif(report, { rules, locate: (path) => workingPath(paths, path) ?? path });
+  const locate = (path: string) => workingPath(paths, path) ?? path;
+  if (output.format === "sarif") await output.write(renderSarif(report, { rules, locate }));
+  else await show(output, report, renderText, renderMarkdown);
 }
 
 /** An evidence path as seen from the working directory, if it names a file there. */

@@ -11,11 +11,10 @@ import {
   addOutputFlags,
   addRulesFlag,
   formatFlag,
+  lazily,
   wholeNumber,
 } from "./flags.ts";
 import { addMcp, addServe, addToken } from "./server-commands.ts";
-
-// Each action imports its command when it runs, so that no command pays for another's libraries.
 
 const EXIT_STATUSES = `
 Exit status:
@@ -98,10 +97,7 @@ function addWhy(program: Command): void {
     .summary("tell why one end cannot reach another")
     .description("Check each layer between two ends, from manifests, a bundle or a live cluster.")
     .argument("[path...]", "a file, folder or archive, or - for standard input")
-    .action(async (paths, flags) => {
-      const { runWhy } = await import("./commands/why.ts");
-      await runWhy(paths, flags);
-    });
+    .action(lazily(() => import("./commands/why.ts")));
 
   addQuestionFlags(command);
   addBatchFlags(command);
@@ -125,10 +121,7 @@ function addAnalyze(program: Command): void {
     .command("analyze")
     .summary("find the faults in a capture")
     .description("Find the faults in a capture: a bundle, loose files or a pasted thread.")
-    .action(async (paths, flags) => {
-      const { runAnalyze } = await import("./commands/analyze.ts");
-      await runAnalyze(paths, flags);
-    });
+    .action(lazily(() => import("./commands/analyze.ts")));
 
   addAnalysisFlags(command);
   addQuestionFlags(command);
@@ -155,10 +148,7 @@ function addTrace(program: Command): void {
     .option("--to <to>", "IP:PORT, svc:NAMESPACE/NAME:PORT, or an IP for icmp")
     .option("--proto <proto>", "tcp (the default), udp, sctp or icmp")
     .option("--via <node>", "the node that an outside client reaches")
-    .action(async (paths, flags) => {
-      const { runTrace } = await import("./commands/trace.ts");
-      await runTrace(paths, flags);
-    });
+    .action(lazily(() => import("./commands/trace.ts")));
 
   addBatchFlags(command);
   addChangeFlags(command);
@@ -180,10 +170,7 @@ function addTry(program: Command): void {
     .description("Try changes, in order, on the model of a cluster. Nothing is executed.")
     .argument("[path...]", "a file, folder or archive, or - for standard input")
     .option("--state <number>", "which state, if the report lists several", wholeNumber)
-    .action(async (paths, flags) => {
-      const { runTry } = await import("./commands/try.ts");
-      await runTry(paths, flags);
-    });
+    .action(lazily(() => import("./commands/try.ts")));
 
   addChangeFlags(command);
   addOutputFlags(command, ["text", "json", "markdown"]);
@@ -209,10 +196,7 @@ function addDiff(program: Command): void {
     .description("Compare two captures of a cluster. --fail-on judges new and remaining findings.")
     .argument("<before>", "the earlier file, folder or archive")
     .argument("<after>", "the later one")
-    .action(async (before, after, flags) => {
-      const { runDiff } = await import("./commands/diff.ts");
-      await runDiff(before, after, flags);
-    });
+    .action(lazily(() => import("./commands/diff.ts")));
 
   addOutputFlags(command, ["text", "json", "markdown"]);
   addJudgementFlags(command);
@@ -239,10 +223,7 @@ function addCollect(program: Command): void {
     )
     .option("-o, --output <file>", "write to a file")
     .addOption(print.choices(["script", "role", "troubleshoot"]).conflicts("cluster"))
-    .action(async (flags) => {
-      const { runCollect } = await import("./commands/collect.ts");
-      await runCollect(flags);
-    });
+    .action(lazily(() => import("./commands/collect.ts")));
 
   addClusterFlags(command, { needsNoInput: true });
   addExamples(
@@ -261,10 +242,7 @@ function addRules(program: Command): void {
     .description("List the rules, or explain one: its meaning, its evidence and its fix.")
     .argument("[id]", "a rule's id, as a finding shows it")
     .addOption(formatFlag(["text", "json", "markdown"]))
-    .action(async (id, flags) => {
-      const { runRules } = await import("./commands/rules.ts");
-      await runRules(id, flags);
-    });
+    .action(lazily(() => import("./commands/rules.ts")));
 
   addRulesFlag(command);
   addExamples(command, "deadhop rules", "deadhop rules ipvs-node-ip-captured");
@@ -285,10 +263,7 @@ function addUpload(program: Command): void {
     .option("--name <name>", "the bundle's name in the portal")
     .option("--retries <number>", "further tries when the server is busy or away", wholeNumber, 4)
     .option("--timeout <seconds>", "for sending and waiting together", wholeNumber, 1800)
-    .action(async (paths, flags) => {
-      const { runUpload } = await import("./commands/upload.ts");
-      await runUpload(paths, flags);
-    });
+    .action(lazily(() => import("./commands/upload.ts")));
 
   addAnalysisFlags(command);
   const cluster = "by itself, read the cluster that kubectl points at; a name is --cluster-name";

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { connectionOptions } from "./cluster-flags.ts";
-import { addExamples, addLimitFlag, addRulesFlag } from "./flags.ts";
+import { addExamples, addLimitFlag, addRulesFlag, lazily } from "./flags.ts";
 
 // These flags have no defaults here, since the server falls back on its environment variables.
 
@@ -22,10 +22,7 @@ export function addServe(program: Command): void {
       "beyond loopback it needs a token (default: 127.0.0.1, env: DEADHOP_HOST)",
     )
     .addOption(dataFlag())
-    .action(async (flags) => {
-      const { runServe } = await import("./commands/serve.ts");
-      await runServe(flags);
-    });
+    .action(lazily(() => import("./commands/serve.ts")));
 
   addRulesFlag(command);
   addExamples(command, "deadhop serve", "deadhop serve --host 0.0.0.0 --data /var/lib/deadhop");
@@ -76,10 +73,7 @@ export function addMcp(program: Command): void {
     .description("Serve an agent over standard input and output. It only reads.")
     .argument("[folder...]", "the only places where it reads captures and manifests")
     .option("--cluster", "let it also read the cluster that kubectl points at")
-    .action(async (folders, flags) => {
-      const { runMcp } = await import("./commands/mcp.ts");
-      await runMcp(folders, flags);
-    });
+    .action(lazily(() => import("./commands/mcp.ts")));
 
   for (const option of connectionOptions()) command.addOption(option);
   addRulesFlag(command);

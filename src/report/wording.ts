@@ -145,12 +145,8 @@ const PATH_HEADINGS = [
 
 /** The lists of changed paths that have any, the most worrying first. */
 export function pathGroups({ paths }: Comparison): PathGroup[] {
-  const groups = PATH_HEADINGS.map(([change, heading]) => ({
-    change,
-    heading,
-    paths: paths[change],
-  }));
-  return groups.filter((group) => group.paths.length > 0);
+  const changed = PATH_HEADINGS.filter(([change]) => paths[change].length > 0);
+  return changed.map(([change, heading]) => ({ change, heading, paths: paths[change] }));
 }
 
 export function describeTried({ result, healed, broke, opened }: Tried): string {

@@ -56,10 +56,8 @@ async function answer({ name, storedInput, given }: TaskMessage): Promise<Answer
     const holding = [...captures.keys()];
     const problem = problemOf(error);
     if (!problem) return { error, holding };
-    return {
-      problem: { code: problem.code, detail: problem.message, extras: problem.extras },
-      holding,
-    };
+    const { code, message: detail, extras } = problem;
+    return { problem: { code, detail, extras }, holding };
   }
 }
 

@@ -2,6 +2,7 @@ import type { Stats } from "node:fs";
 import { mkdtemp, open, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { CHUNK_BYTES } from "../intake/bytes.ts";
 import { type Input, InputError, type Spool } from "../intake/input.ts";
 import { inputNames } from "./input-names.ts";
 
@@ -12,17 +13,22 @@ interface OpenedPaths {
   close(): Promise<void>;
 }
 
-const CHUNK_BYTES = 64 * 1024;
 const NEVER_CAPTURES = new Set([".git", "node_modules"]);
 
 const REASONS = new Map([
   ["ENOENT", "there is no such file or folder"],
   ["EACCES", "permission is denied"],
+  ["EISDIR", "it is a folder"],
+  ["ENOSPC", "the disk is full"],
 ]);
 
-function unreadable(path: string, error: unknown): InputError {
+export function describeFileError(error: unknown): string {
   const { code = "", message } = error as NodeJS.ErrnoException;
-  return new InputError("unreadable", `Cannot read ${path}: ${REASONS.get(code) ?? message}.`);
+  return REASONS.get(code) ?? message;
+}
+
+function unreadable(path: string, error: unknown): InputError {
+  return new InputError("unreadable", `Cannot read ${path}: ${describeFileError(error)}.`);
 }
 
 async function* readRange(path: string, start: number, end: number): AsyncIterable<Uint8Array> {

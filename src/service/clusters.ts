@@ -1,4 +1,4 @@
-import { and, count, eq, gt, notExists, or, type SQL, sql } from "drizzle-orm";
+import { and, count, eq, gt, notExists, or, sql } from "drizzle-orm";
 import type { Report } from "../analysis/report.ts";
 import {
   type Bundle,
@@ -108,7 +108,7 @@ async function hasNodes({ db }: Store, bundle: Bundle): Promise<boolean> {
   return (await db.select().from(bundleNodes).where(own).limit(1).get()) !== undefined;
 }
 
-function selectClusters({ db }: Store, where: SQL | undefined) {
+function selectClusters({ db }: Store) {
   const own = sql`cluster_id = clusters.id`;
   return db
     .select({
@@ -118,7 +118,7 @@ function selectClusters({ db }: Store, where: SQL | undefined) {
       unresolved: db.$count(issues, and(own, among(sql`+status`, UNRESOLVED))),
     })
     .from(clusters)
-    .where(where);
+    .$dynamic();
 }
 
 function clusterView(row: { cluster: Cluster; bundles: number; unresolved: number }): ClusterView {
@@ -127,7 +127,7 @@ function clusterView(row: { cluster: Cluster; bundles: number; unresolved: numbe
 }
 
 export async function viewCluster(store: Store, id: string): Promise<ClusterView> {
-  const row = await selectClusters(store, eq(clusters.id, id)).get();
+  const row = await selectClusters(store).where(eq(clusters.id, id)).get();
   if (!row) throw noSuch("cluster", id);
   return clusterView(row);
 }
@@ -138,16 +138,12 @@ export async function listClusters(
 ): Promise<Page<ClusterView>> {
   const { name } = request;
   const customer = await knownCustomer(store, request.customer);
-  const paging = newestFirst(request, clusters.createdAt, clusters.id);
   const filter = and(
-    paging.after,
     customer === undefined ? undefined : eq(clusters.customer, customer),
     name === undefined ? undefined : eq(clusters.name, name),
   );
-
-  const rows = await selectClusters(store, filter)
-    .orderBy(...paging.order)
-    .limit(paging.rows);
+  const order = [clusters.createdAt, clusters.id];
+  const rows = await newestFirst(selectClusters(store), request, order, filter);
   return pageOf(rows, request, ({ cluster }) => [cluster.createdAt, cluster.id], clusterView);
 }
 

@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
-import { desc, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import { and, desc, type SQL, type SQLWrapper, sql } from "drizzle-orm";
+import type { SQLiteSelect } from "drizzle-orm/sqlite-core";
 import { Problem } from "./problem.ts";
 import type { Page } from "./views.ts";
 
@@ -31,18 +32,19 @@ function bound(value: string | number): SQL {
 }
 
 /** Newest first, from a position in an index and not by offset, so every page costs the same. */
-export function newestFirst(
+export function newestFirst<Query extends SQLiteSelect>(
+  query: Query,
   { cursor, limit }: PageRequest,
-  ...columns: SQLWrapper[]
-): { after: SQL | undefined; order: SQL[]; rows: number } {
+  columns: SQLWrapper[],
+  ...conditions: (SQL | undefined)[]
+): Query {
   const list = (items: SQLWrapper[]) => sql.join(items, sql`, `);
   const position = cursor && readCursor(cursor, columns.length).map(bound);
-
-  return {
-    after: position ? sql`(${list(columns)}) < (${list(position)})` : undefined,
-    order: columns.map((column) => desc(column)),
-    rows: limit + 1,
-  };
+  const after = position ? sql`(${list(columns)}) < (${list(position)})` : undefined;
+  return query
+    .where(and(after, ...conditions))
+    .orderBy(...columns.map(desc))
+    .limit(limit + 1);
 }
 
 /** `rows` holds one more than the limit if there is a next page. */

@@ -1,5 +1,6 @@
 import { type Claim, isComplaint, type Message } from "../../model/facts/message.ts";
 import type { MessageId } from "../../model/facts/message-ids.ts";
+import { CONNECTION_ERRORS } from "../../model/facts/message-ids.ts";
 import { cite } from "../../model/facts/source.ts";
 import type { Snapshot } from "../../model/snapshot/snapshot.ts";
 import { logFormat } from "../../parse/log/log-format.ts";
@@ -8,14 +9,7 @@ import { currentMessages } from "../../rules/kit/checks/messages.ts";
 import type { Analysis, Doubt } from "./doubt.ts";
 import { lineKey, unexplained } from "./trouble.ts";
 
-const CLIENT_ERRORS: readonly MessageId[] = [
-  "connection-refused",
-  "connection-failed",
-  "no-route-to-host",
-  "network-unreachable",
-  "connection-timed-out",
-  "dns-timed-out",
-];
+const CLIENT_ERRORS: readonly MessageId[] = [...CONNECTION_ERRORS, "dns-timed-out"];
 
 /** Every log holds a few failed connections, from a start or a rollout. */
 const LEAST_REPEATS_IN_LOG = 3;

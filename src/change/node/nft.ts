@@ -1,6 +1,6 @@
 import type { FirewallTable } from "../../model/facts/firewall.ts";
 import { parseNftRule } from "../../parse/firewall/nft/rule.ts";
-import { parseBase } from "../../parse/firewall/nft/table.ts";
+import { FAMILIES, parseBase } from "../../parse/firewall/nft/table.ts";
 import { wordsOf } from "../../parse/host/fields.ts";
 import { chainOf } from "../tables.ts";
 import {
@@ -12,12 +12,6 @@ import {
   spliceRules,
 } from "./chains.ts";
 import { type Machine, NotModelled, type Program, WouldFail } from "./machine.ts";
-
-const FAMILIES = new Map<string, FirewallTable["family"]>([
-  ["ip", 4],
-  ["ip6", 6],
-  ["inet", "both"],
-]);
 
 export const nft: Program = (machine, given) => {
   // nft joins its arguments and parses them again.

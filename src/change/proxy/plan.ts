@@ -107,7 +107,10 @@ export function plansOf(snapshot: Snapshot, host: Host, service: Service, at: Lo
   });
 }
 
-export function settingOf({ snapshot, host }: Sync, key: string): string[] {
+export function settingOf(
+  { snapshot, host }: Pick<Sync, "snapshot" | "host">,
+  key: string,
+): string[] {
   const values = proxySetting(snapshot, key, host)?.values ?? [];
   return values.map(({ value }) => value).filter(Boolean);
 }

@@ -1,4 +1,5 @@
 // Whether a node can run kube-proxy in another mode, and what would differ that no path shows.
+
 import { isDefined } from "../../base/collections.ts";
 import { qualifiedName } from "../../model/facts/kube.ts";
 import { pluginOf } from "../../model/platform/plugin-of.ts";
@@ -10,6 +11,7 @@ import { settingsOf } from "../../model/query/settings.ts";
 import type { Host, Snapshot } from "../../model/snapshot/snapshot.ts";
 import { familyOf, formatIp } from "../../net/ip.ts";
 import { IPVS_DEVICE } from "./ipvs.ts";
+import { settingOf } from "./plan.ts";
 
 /** The mode is an alpha feature in the two releases before it. */
 const NFTABLES_RELEASE = "1.31";
@@ -79,11 +81,6 @@ function kernelOf(host: Host): string | undefined {
   );
 }
 
-function valuesOf(snapshot: Snapshot, host: Host, key: string): string[] {
-  const values = proxySetting(snapshot, key, host)?.values ?? [];
-  return values.map(({ value }) => value).filter(Boolean);
-}
-
 function hasNodePorts(snapshot: Snapshot): boolean {
   return snapshot.facts("service").some(({ ports }) => ports?.some(({ nodePort }) => nodePort));
 }
@@ -109,7 +106,7 @@ function unknownVersions(snapshot: Snapshot, host: Host): string | undefined {
 }
 
 function unevenScheduler(snapshot: Snapshot, host: Host): string | undefined {
-  const [set] = valuesOf(snapshot, host, "ipvs-scheduler");
+  const [set] = settingOf({ snapshot, host }, "ipvs-scheduler");
   const bound = host.facts("address").filter(({ device }) => device === IPVS_DEVICE);
   const seen = host
     .facts("virtual-server")
@@ -120,7 +117,7 @@ function unevenScheduler(snapshot: Snapshot, host: Host): string | undefined {
 }
 
 function secondaryAddresses(snapshot: Snapshot, host: Host): string | undefined {
-  if (!hasNodePorts(snapshot) || valuesOf(snapshot, host, "nodeport-addresses").length > 0)
+  if (!hasNodePorts(snapshot) || settingOf({ snapshot, host }, "nodeport-addresses").length > 0)
     return undefined;
   const own = ownAddresses(host).map(({ ip }) => ip);
   const all = [...nodeAddresses(snapshot, host).map(({ value }) => value), ...own];
@@ -162,7 +159,7 @@ function awsConnectionMarks(snapshot: Snapshot, host: Host): string | undefined 
 }
 
 function foreignVirtualServers(snapshot: Snapshot, host: Host): string | undefined {
-  const areSpared = valuesOf(snapshot, host, "ipvs-exclude-cidrs").length > 0;
+  const areSpared = settingOf({ snapshot, host }, "ipvs-exclude-cidrs").length > 0;
   const areOthers =
     host.facts("virtual-server").length > 0 &&
     !kernelModes(host).some(({ value }) => value === "ipvs");
@@ -184,7 +181,7 @@ function localhostNodePorts(
   from: Mechanism | undefined,
   to: Mechanism,
 ): string | undefined {
-  const isOff = valuesOf(snapshot, host, "iptables-localhost-nodeports").includes("false");
+  const isOff = settingOf({ snapshot, host }, "iptables-localhost-nodeports").includes("false");
   if (isOff || !hasNodePorts(snapshot)) return undefined;
   if (from === "iptables")
     return `No client uses a node port on 127.0.0.1, which ${to} mode does not serve by default.`;

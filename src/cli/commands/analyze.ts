@@ -19,7 +19,7 @@ export interface AnalyzeFlags
   readonly capturedAt?: number;
 }
 
-export async function runAnalyze(paths: readonly string[], flags: AnalyzeFlags): Promise<void> {
+export async function run(paths: readonly string[], flags: AnalyzeFlags): Promise<void> {
   const { symptom, capturedAt, failOn } = flags;
   const question = questionOf(flags);
   const rules = await loadRules(flags.rules);

@@ -11,7 +11,7 @@ interface CollectFlags extends InputOptions, OutputOptions {
   readonly print?: keyof typeof TEXTS;
 }
 
-export async function runCollect(flags: CollectFlags): Promise<void> {
+export async function run(flags: CollectFlags): Promise<void> {
   const output = await openOutput(flags);
   if (flags.live) await saveBundle(flags);
   else await output.write(TEXTS[flags.print ?? "script"]());

@@ -1,12 +1,11 @@
 import { compare, load } from "../../analysis/index.ts";
-import type { Comparison } from "../../analysis/report.ts";
 import { InputError } from "../../intake/input.ts";
 import { renderComparisonMarkdown, renderComparisonText } from "../../report/index.ts";
 import { loadRules } from "../../runtime/load-rules.ts";
 import { EXIT } from "../failure.ts";
 import { type InputOptions, type Opened, withInputs } from "../inputs.ts";
 import { type MuteOptions, readMutes, warnOfUnmatched } from "../mutes.ts";
-import { type Output, type OutputOptions, openOutput, toJson } from "../output.ts";
+import { type OutputOptions, openOutput, show } from "../output.ts";
 import { fails, type Threshold } from "../threshold.ts";
 
 interface DiffFlags extends InputOptions, MuteOptions, OutputOptions {
@@ -14,7 +13,7 @@ interface DiffFlags extends InputOptions, MuteOptions, OutputOptions {
   readonly rules?: readonly string[];
 }
 
-export async function runDiff(before: string, after: string, flags: DiffFlags): Promise<void> {
+export async function run(before: string, after: string, flags: DiffFlags): Promise<void> {
   if (before === "-" && after === "-") throw new Error("Only one side can be standard input.");
 
   const rules = await loadRules(flags.rules);
@@ -34,7 +33,7 @@ export async function runDiff(before: string, after: string, flags: DiffFlags): 
   if (fails(flags.failOn, [...findings.new, ...findings.remaining], unsettled)) {
     process.exitCode = EXIT.findings;
   }
-  await output.write(render(comparison, output));
+  await show(output, comparison, renderComparisonText, renderComparisonMarkdown);
   warnOfUnmatched(mutes, Object.values(findings).flat());
 }
 
@@ -44,10 +43,4 @@ async function loadSide(path: string, { inputs, intake }: Opened): ReturnType<ty
   } catch (error) {
     throw error instanceof InputError ? new Error(`${path}: ${error.message}`) : error;
   }
-}
-
-function render(comparison: Comparison, { format, text }: Output): string {
-  if (format === "json") return toJson(comparison);
-  if (format === "markdown") return renderComparisonMarkdown(comparison);
-  return renderComparisonText(comparison, text);
 }

@@ -13,7 +13,7 @@ interface McpFlags extends ClusterSettings {
   readonly limit?: readonly string[];
 }
 
-export async function runMcp(paths: readonly string[], flags: McpFlags): Promise<void> {
+export async function run(paths: readonly string[], flags: McpFlags): Promise<void> {
   const { context, kubeconfig, namespace, limit = [] } = flags;
   if (!flags.cluster && (context ?? kubeconfig ?? namespace) !== undefined) {
     throw new Error("--context, --kubeconfig and --namespace go with --cluster.");

@@ -9,7 +9,7 @@ export interface ServeOptions {
 }
 
 /** Resolves once a signal has stopped the server. A second signal ends the process at once. */
-export async function runServe({ port, host, data, rules }: ServeOptions): Promise<void> {
+export async function run({ port, host, data, rules }: ServeOptions): Promise<void> {
   if (port !== undefined && !(/^\d{1,5}$/.test(port) && Number(port) <= 65_535)) {
     throw new Error(`--port must be a number from 0 to 65535, not "${port}".`);
   }

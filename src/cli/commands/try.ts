@@ -1,5 +1,4 @@
 import { load, tryChanges } from "../../analysis/index.ts";
-import type { Trial } from "../../analysis/report.ts";
 import { renderTrialMarkdown, renderTrialText } from "../../report/index.ts";
 import { loadRules } from "../../runtime/load-rules.ts";
 import type { ChangeFlags } from "../change-flags.ts";
@@ -7,7 +6,7 @@ import { manifestPaths, withRequests } from "../changes.ts";
 import { EXIT } from "../failure.ts";
 import type { InputOptions } from "../inputs.ts";
 import { type MuteOptions, readMutes } from "../mutes.ts";
-import { type Output, type OutputOptions, openOutput, toJson } from "../output.ts";
+import { type OutputOptions, openOutput, show } from "../output.ts";
 import { failsTrial, type Threshold } from "../threshold.ts";
 
 interface TryFlags extends ChangeFlags, InputOptions, MuteOptions, OutputOptions {
@@ -16,7 +15,7 @@ interface TryFlags extends ChangeFlags, InputOptions, MuteOptions, OutputOptions
   readonly rules?: readonly string[];
 }
 
-export async function runTry(paths: readonly string[], flags: TryFlags): Promise<void> {
+export async function run(paths: readonly string[], flags: TryFlags): Promise<void> {
   if (!flags.changes) {
     throw new Error(
       "Say what to try: --apply, --delete, --run or --fix.\nFor example: --apply service.yaml",
@@ -32,10 +31,5 @@ export async function runTry(paths: readonly string[], flags: TryFlags): Promise
     return tryChanges(await load(inputs, intake), requests, options);
   });
   if (failsTrial(flags.failOn, trial)) process.exitCode = EXIT.findings;
-  await output.write(render(trial, output));
-}
-
-function render(trial: Trial, { format, text }: Output): string {
-  if (format === "json") return toJson(trial);
-  return format === "markdown" ? renderTrialMarkdown(trial) : renderTrialText(trial, text);
+  await show(output, trial, renderTrialText, renderTrialMarkdown);
 }

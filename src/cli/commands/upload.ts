@@ -22,7 +22,7 @@ interface UploadFlags extends AnalyzeFlags {
   readonly timeout: number;
 }
 
-export async function runUpload(paths: readonly string[], flags: UploadFlags): Promise<void> {
+export async function run(paths: readonly string[], flags: UploadFlags): Promise<void> {
   if (!flags.server) throw new Error("Say where to upload: --server URL, or DEADHOP_SERVER.");
 
   const { customer, ticket, symptom, capturedAt, retries, timeout } = flags;

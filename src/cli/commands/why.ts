@@ -1,18 +1,20 @@
 import { ask, askerOf } from "../../analysis/index.ts";
 import type { Answer } from "../../analysis/report.ts";
+import { renderAnswerMarkdown } from "../../report/markdown/answer.ts";
+import { renderAnswerText } from "../../report/text/answer.ts";
 import { loadRules } from "../../runtime/load-rules.ts";
 import type { TraceRequest } from "../../trace/types.ts";
 import { runBatch } from "../batch.ts";
 import { manifestPaths, withChanged } from "../changes.ts";
 import { EXIT } from "../failure.ts";
-import { type Output, openOutput, toJson } from "../output.ts";
+import { openOutput, show } from "../output.ts";
 import type { TraceFlags } from "./trace.ts";
 
 interface WhyFlags extends TraceFlags {
   readonly rules?: readonly string[];
 }
 
-export async function runWhy(paths: readonly string[], flags: WhyFlags): Promise<void> {
+export async function run(paths: readonly string[], flags: WhyFlags): Promise<void> {
   const { from, via, proto, to, batch, state } = flags;
   const options = { rules: await loadRules(flags.rules), state };
   if (batch !== undefined) {
@@ -34,13 +36,7 @@ export async function runWhy(paths: readonly string[], flags: WhyFlags): Promise
     ask(loaded, { from, via, proto, to }, options),
   );
   if (answer.answer !== "works") process.exitCode = EXIT.findings;
-  await output.write(await render(answer, output));
-}
-
-async function render(answer: Answer, { format, text }: Output): Promise<string> {
-  if (format === "json") return toJson(answer);
-  const { renderAnswerMarkdown, renderAnswerText } = await import("../../report/index.ts");
-  return format === "markdown" ? renderAnswerMarkdown(answer) : renderAnswerText(answer, text);
+  await show(output, answer, renderAnswerText, renderAnswerMarkdown);
 }
 
 function unanswered(request: TraceRequest, summary: string): Answer {

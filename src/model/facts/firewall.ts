@@ -1,5 +1,6 @@
 import type { Family, Ip } from "../../net/ip.ts";
 import type { IpRange, Prefix } from "../../net/prefix.ts";
+import { contains, inRange } from "../../net/prefix.ts";
 import type { Located } from "./source.ts";
 
 // iptables, in any spelling, and nftables are read into this one form.
@@ -166,3 +167,12 @@ export interface IpSet extends FirewallSet {
 }
 
 export type FirewallFact = FirewallTable | IpSet;
+
+/** Whether a rule's value, which can be a range or a wildcard, holds a packet's. */
+export function valueHolds(value: Value, actual: Ip | number | string | undefined): boolean {
+  if (typeof value === "string" && value.endsWith("*"))
+    return typeof actual === "string" && actual.startsWith(value.slice(0, -1));
+  if (typeof value !== "object") return value === actual;
+  if (actual === undefined || typeof actual === "string") return false;
+  return "length" in value ? contains(value, actual) : inRange(value, actual);
+}

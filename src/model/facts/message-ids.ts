@@ -347,3 +347,12 @@ export type ClaimId =
   | ServiceSymptomId
   | NetworkSymptomId
   | ClusterSymptomId;
+
+/** A client's own words for a connection that it could not make. */
+export const CONNECTION_ERRORS = [
+  "connection-refused",
+  "connection-failed",
+  "connection-timed-out",
+  "no-route-to-host",
+  "network-unreachable",
+] as const satisfies readonly MessageId[];

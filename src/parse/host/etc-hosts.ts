@@ -10,6 +10,7 @@ import { readRecords } from "./records.ts";
 const NAME = /^[a-zA-Z][\w.-]*$/;
 /** Block lists run to hundreds of thousands of names. */
 const KEPT_NAMES = 1000;
+const TOO_MANY = `Kept only the first ${KEPT_NAMES} names.`;
 
 function entryWords(text: string): string[] {
   return wordsOf(text.split("#", 1)[0] ?? "");
@@ -31,16 +32,9 @@ function openHosts(context: ParseContext): LineParser {
       const ip = parseIp(address ?? "");
       if (ip === undefined) return address === undefined;
 
-      for (const name of names) {
-        if (++count > KEPT_NAMES)
-          context.notice(at.line, `Kept only the first ${KEPT_NAMES} names.`);
-        else
-          context.emit({
-            kind: "hosts-entry",
-            ...at,
-            name: context.intern(name.toLowerCase()),
-            ip,
-          });
+      for (const name of names.map((each) => each.toLowerCase())) {
+        if (++count > KEPT_NAMES) context.notice(at.line, TOO_MANY);
+        else context.emit({ kind: "hosts-entry", ...at, name: context.intern(name), ip });
       }
       return true;
     },

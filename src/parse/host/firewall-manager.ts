@@ -10,6 +10,7 @@ import { anyWord } from "../../base/patterns.ts";
 import type { FirewallManager, OpenPorts } from "../../model/facts/host.ts";
 import { parseTransport } from "../../net/port.ts";
 import type { Format, LineParser, ParseContext } from "../format.ts";
+import { wordsOf } from "./fields.ts";
 import { readRecords } from "./records.ts";
 
 const UFW_STATUS = /^\s*Status: (in)?active\s*$/;
@@ -36,10 +37,7 @@ const OPENS_MORE =
 function portsOpenedBy(text: string): OpenPorts[] | undefined {
   if (OPENS_MORE.test(text)) return undefined;
 
-  const [first = "", ...rest] = text
-    .replace(/^\s*\[ ?\d+\]/, "")
-    .trim()
-    .split(/\s+/);
+  const [first = "", ...rest] = wordsOf(text.replace(/^\s*\[ ?\d+\]/, ""));
   const isZoneList = first === "ports:" || first === "services:";
   const words = isZoneList ? rest : UFW_ALLOW.test(text) ? [first] : [];
   const lists = words.filter((word) => !UNRELATED.test(word)).map(parsePortList);

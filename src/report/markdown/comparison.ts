@@ -1,16 +1,10 @@
 import type { Comparison } from "../../analysis/report.ts";
 import { groupBy } from "../../base/collections.ts";
 import { count } from "../../base/words.ts";
-import {
-  describeChange,
-  describePath,
-  fateGroups,
-  type PathGroup,
-  pathGroups,
-} from "../wording.ts";
+import { describeChange, describePath, fateGroups, pathGroups } from "../wording.ts";
 import { prose } from "./escape.ts";
 import { titleItem } from "./finding.ts";
-import { type Block, bullets, joined } from "./parts.ts";
+import { type Block, bullets, joined, section } from "./parts.ts";
 
 const MOST_LISTED = 25;
 
@@ -19,22 +13,14 @@ export function renderComparisonMarkdown(comparison: Comparison): string {
     const items = group.findings.map((finding) =>
       joined([titleItem(finding), finding.why && prose(finding.why), finding.muted && "Muted."]),
     );
-    return joined([`### ${group.heading}`, bullets(items)]);
+    return section(group.heading, items);
+  });
+  const paths = pathGroups(comparison).map(({ heading, paths }) => {
+    return section(heading, paths.map(describePath).map(prose), MOST_LISTED);
   });
 
-  const blocks = [
-    "## deadhop: before and after",
-    prose(comparison.summary),
-    ...findings,
-    ...pathGroups(comparison).map(pathsBlock),
-    changesBlock(comparison),
-  ];
-  return `${joined(blocks)}\n`;
-}
-
-function pathsBlock({ heading, paths }: PathGroup): Block {
-  const items = paths.map((path) => prose(describePath(path)));
-  return joined([`### ${heading}`, bullets(items, MOST_LISTED)]);
+  const opening = ["## deadhop: before and after", prose(comparison.summary)];
+  return `${joined([...opening, ...findings, ...paths, changesBlock(comparison)])}\n`;
 }
 
 export function changesBlock({ changes, moreChanges }: Comparison): Block {

@@ -22,6 +22,11 @@ export function bullets(items: readonly string[], most = items.length): string {
   return shown.map((item) => listItem("- ", item)).join("\n");
 }
 
+/** Nothing without items. */
+export function section(heading: string, items: readonly string[], most?: number): Block {
+  return items.length > 0 && joined([`### ${heading}`, bullets(items, most)]);
+}
+
 export function folded(heading: string, blocks: readonly Block[]): string {
   return joined([`<details><summary>${heading}</summary>`, ...blocks, "</details>"]);
 }

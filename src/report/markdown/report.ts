@@ -30,6 +30,7 @@ import {
   folded,
   joined,
   quotations,
+  section,
 } from "./parts.ts";
 
 export interface MarkdownOptions {
@@ -104,9 +105,7 @@ function reasonsBlock(report: Report): Block {
 
 function latentBlock({ latent }: Report): Block {
   const items = latent.map(({ why, evidence }) => joined([prose(why), quotations(evidence, 1)]));
-  return (
-    items.length > 0 && joined(["### Not broken now, but will return", bullets(items, MOST_LISTED)])
-  );
+  return section("Not broken now, but will return", items, MOST_LISTED);
 }
 
 function leadBlocks(leads: readonly Lead[]): Block[] {
@@ -128,8 +127,7 @@ function leadBlocks(leads: readonly Lead[]): Block[] {
 
 /** Markdown is sent to customers, and a mute's reason is written for the team. */
 function mutedBlock({ findings }: Report): Block {
-  const items = findings.filter(({ muted }) => muted).map((finding) => titleItem(finding));
-  return items.length > 0 && joined(["### Muted", bullets(items)]);
+  return section("Muted", findings.filter(({ muted }) => muted).map(titleItem));
 }
 
 function gapsBlock({ verdict, leads, coverage }: Report): Block {

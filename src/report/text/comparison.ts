@@ -8,7 +8,7 @@ import {
   type PathGroup,
   pathGroups,
 } from "../wording.ts";
-import { writeIdentity, writeTitle } from "./finding.ts";
+import { writeItem } from "./finding.ts";
 import { Page, type Style, type TextOptions } from "./page.ts";
 import { writeBlock, writeEvidence, writeFirstEvidence } from "./parts.ts";
 
@@ -29,14 +29,11 @@ export function renderComparisonText(comparison: Comparison, options: TextOption
   for (const { heading, news, findings } of fateGroups(comparison)) {
     page.section(heading, NEWS_STYLES[news]);
     for (const finding of findings) {
-      writeTitle(page, finding);
-      page.within("  ", () => {
-        writeIdentity(page, finding);
+      writeItem(page, finding, () => {
         page.say(finding.why);
         if (finding.muted) page.say(finding.muted.reason, { label: "Muted: " });
         if (news === "bad") writeFirstEvidence(page, finding.evidence);
       });
-      page.gap();
     }
   }
 

@@ -43,20 +43,27 @@ export function writeTitle(page: Page, finding: Finding, mark = ""): void {
   page.say(finding.title, { label, labelStyle: SEVERITY_STYLES[finding.severity] });
 }
 
+/** In a list: its title and identity, and beneath them what `writeMore` adds. */
+export function writeItem(page: Page, finding: Finding, writeMore: () => void, mark = ""): void {
+  writeTitle(page, finding, mark);
+  page.within("  ", () => {
+    writeIdentity(page, finding);
+    writeMore();
+  });
+  page.gap();
+}
+
 export function writeIdentity(page: Page, finding: Finding, severalStates = false): void {
   page.say(`${describeFinding(finding, severalStates)} · ${finding.fingerprint}`, { style: "dim" });
 }
 
 function writeEffect(page: Page, effect: StoredFinding): void {
-  writeTitle(page, effect, "↳ ");
-
-  page.within("  ", () => {
-    writeIdentity(page, effect);
+  const writeMore = () => {
     page.say(effect.summary);
     writeFirstEvidence(page, effect.evidence);
     if (page.verbose && hasFix(effect.fix)) writeFix(page, effect.fix);
-  });
-  page.gap();
+  };
+  writeItem(page, effect, writeMore, "↳ ");
 }
 
 function writeHistory(page: Page, finding: StoredFinding): void {

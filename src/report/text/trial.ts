@@ -1,7 +1,7 @@
 import type { Finding, Trial } from "../../analysis/report.ts";
 import { describeRemaining, placeOfChange, TRIAL_HEADINGS } from "../trial.ts";
 import { PATH_MARKS, writeChanges } from "./comparison.ts";
-import { writeIdentity, writeTitle } from "./finding.ts";
+import { writeItem } from "./finding.ts";
 import { Page, type Style, type TextOptions } from "./page.ts";
 import { writeEvidence } from "./parts.ts";
 
@@ -53,14 +53,11 @@ function writeFindings(
 ): void {
   if (findings.length > 0) page.section(heading, style);
   for (const finding of findings) {
-    writeTitle(page, finding);
-    page.within("  ", () => {
-      writeIdentity(page, finding);
+    writeItem(page, finding, () => {
       page.say(finding.cause ? finding.summary : finding.why);
       if (finding.muted) page.say(finding.muted.reason, { label: "Muted: " });
       if (finding.cause) writeEvidence(page, [{ ...finding.cause, note: "the cause" }], 1);
     });
-    page.gap();
   }
 }
 

@@ -118,11 +118,7 @@ export async function createToken(
     );
   }
 
-  const namesake = () =>
-    store.db
-      .select()
-      .from(tokens)
-      .where(and(eq(tokens.name, name), isNull(tokens.revokedAt)));
+  const namesake = () => inUse(store, eq(tokens.name, name));
   await retryingRaces(async () => {
     if (await namesake().get()) {
       throw new Problem(
@@ -148,14 +144,9 @@ export function revokeToken(
   idOrName: string,
   { keepAnAdmin = false } = {},
 ): Promise<TokenView> {
-  const inUse = (which: SQL | undefined) =>
-    store.db
-      .select()
-      .from(tokens)
-      .where(and(which, isNull(tokens.revokedAt)));
-
+  const named = or(eq(tokens.id, idOrName), eq(tokens.name, idOrName));
   return retryingRaces(async () => {
-    const token = await inUse(or(eq(tokens.id, idOrName), eq(tokens.name, idOrName))).get();
+    const token = await inUse(store, named).get();
     if (!token) {
       throw new Problem(
         "not-found",
@@ -163,7 +154,7 @@ export function revokeToken(
       );
     }
 
-    const otherAdmins = () => inUse(and(eq(tokens.scope, "admin"), ne(tokens.id, token.id)));
+    const otherAdmins = () => inUse(store, eq(tokens.scope, "admin"), ne(tokens.id, token.id));
     const needsAnother = keepAnAdmin && token.scope === "admin";
     if (needsAnother && !(await otherAdmins().get())) {
       throw new Problem(
@@ -188,4 +179,9 @@ function tokenView({ hash: _, ...token }: Token): TokenView {
     lastUsedAt: isoOrNull(token.lastUsedAt),
     revokedAt: isoOrNull(token.revokedAt),
   };
+}
+
+function inUse({ db }: Store, ...which: (SQL | undefined)[]) {
+  const conditions = and(...which, isNull(tokens.revokedAt));
+  return db.select().from(tokens).where(conditions);
 }

@@ -12,7 +12,7 @@ import { errorFields } from "../log.ts";
 import { Problem, problemOf } from "../problem.ts";
 import { MINUTE, SECOND } from "../time.ts";
 import { UpgradeUnderWay, upgradedFirst } from "../upgrade/upgrade.ts";
-import { findBundle, getBundle, unchanged } from "./bundles.ts";
+import { findBundle, getBundle, unchanged, updateBundle } from "./bundles.ts";
 import { dateBundle } from "./capture-time.ts";
 import { storedInputOf } from "./stored-input.ts";
 
@@ -31,12 +31,10 @@ export function mutesOf({ settings }: Context, bundle: Bundle): Mute[] {
   return [...bundle.mutes, ...settings.mutes];
 }
 
-export function requeue({ db }: Store, bundleId: string) {
+export function requeue(store: Store, bundleId: string) {
   const revision = sql`${bundles.revision} + 1`;
-  return db
-    .update(bundles)
-    .set({ status: "queued", revision, attempts: 0, error: null, touchedAt: Date.now() })
-    .where(eq(bundles.id, bundleId));
+  const fresh = { status: "queued", attempts: 0, error: null } as const;
+  return updateBundle(store, bundleId, { ...fresh, revision, touchedAt: Date.now() });
 }
 
 /** The bundle is recorded as queued by now, so a lost message only delays it. */
@@ -48,8 +46,8 @@ export async function dispatch({ jobs, log }: Context, bundleId: string): Promis
 
 /** Sends again what has not been heard of for so long that its message must be lost. */
 export async function resumeStuck(context: Context, stuckAfter = STUCK_AFTER): Promise<void> {
-  const { db } = context.store;
-  const stuck = await db
+  const { store } = context;
+  const stuck = await store.db
     .select({ id: bundles.id })
     .from(bundles)
     .where(and(unfinished, lte(bundles.touchedAt, Date.now() - stuckAfter)))
@@ -58,7 +56,7 @@ export async function resumeStuck(context: Context, stuckAfter = STUCK_AFTER): P
 
   for (const { id } of stuck) {
     await dispatch(context, id);
-    await db.update(bundles).set({ touchedAt: Date.now() }).where(eq(bundles.id, id));
+    await updateBundle(store, id, { touchedAt: Date.now() });
   }
 }
 
@@ -79,11 +77,9 @@ export type Outcome = "done" | "failed" | "retry" | "skipped";
 /** Safe to call any number of times, even at once: one result is stored for each revision. */
 export async function runAnalysis(context: Context, bundleId: string): Promise<Outcome> {
   const { store, engine, platform, log } = context;
-  const [bundle] = await store.db
-    .update(bundles)
-    .set({ status: "running", attempts: sql`${bundles.attempts} + 1`, touchedAt: Date.now() })
-    .where(and(eq(bundles.id, bundleId), unfinished))
-    .returning();
+  const attempts = sql`${bundles.attempts} + 1`;
+  const started = { status: "running", attempts, touchedAt: Date.now() } as const;
+  const [bundle] = await updateBundle(store, bundleId, started, unfinished).returning();
   if (!bundle) return "skipped";
 
   const sameRevision = eq(bundles.revision, bundle.revision);
@@ -112,20 +108,16 @@ export async function runAnalysis(context: Context, bundleId: string): Promise<O
     if (isInputs || bundle.attempts >= mostAttempts) {
       return fail(context, bundleId, problem, sameRevision);
     }
-    await store.db
-      .update(bundles)
-      .set({ status: "queued" })
-      .where(and(eq(bundles.id, bundleId), sameRevision, unfinished));
+    await updateBundle(store, bundleId, { status: "queued" }, sameRevision, unfinished);
     return "retry";
   }
 }
 
 /** It costs the bundle no attempt. After a stall, `resumeStuck` sends it again. */
 async function postpone(context: Context, bundle: Bundle, why: UpgradeUnderWay): Promise<Outcome> {
-  await context.store.db
-    .update(bundles)
-    .set({ status: "queued", attempts: bundle.attempts - 1 })
-    .where(and(eq(bundles.id, bundle.id), eq(bundles.revision, bundle.revision), unfinished));
+  const { id, revision, attempts } = bundle;
+  const queued = { status: "queued", attempts: attempts - 1 } as const;
+  await updateBundle(context.store, id, queued, eq(bundles.revision, revision), unfinished);
   if (!why.isStalled) await dispatch(context, bundle.id);
   return "skipped";
 }
@@ -151,11 +143,8 @@ async function fail(context: Context, id: string, problem: Problem, when?: SQL):
   const isLimit = code === "over-limit" || code === "too-large";
   const detail = isLimit ? `${message} ${context.platform.wayOut}` : message;
 
-  const failed = await context.store.db
-    .update(bundles)
-    .set({ status: "failed", error: { code, detail } })
-    .where(and(eq(bundles.id, id), unfinished, when))
-    .returning({ id: bundles.id });
+  const failure = { status: "failed", error: { code, detail } } as const;
+  const failed = await updateBundle(context.store, id, failure, unfinished, when).returning();
   return failed.length > 0 ? "failed" : "skipped";
 }
 
@@ -179,10 +168,7 @@ async function finish(context: Context, started: Bundle, report: Report): Promis
     .reduce((sum, source) => sum + source.endLine - source.line + 1, 0);
   ledger.add(
     ...saveReport(store, bundle.id, report),
-    store.db
-      .update(bundles)
-      .set({ status: "done", error: null, verdict, summary, stateLines })
-      .where(eq(bundles.id, bundle.id)),
+    updateBundle(store, bundle.id, { status: "done", error: null, verdict, summary, stateLines }),
   );
   await ledger.commit();
   return true;

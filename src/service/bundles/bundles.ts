@@ -1,4 +1,5 @@
 import { and, eq, exists, type SQL, sql } from "drizzle-orm";
+import type { SQLiteUpdateSetSource } from "drizzle-orm/sqlite-core";
 import type { Report } from "../../analysis/report.ts";
 import { readReport } from "../../store/reports.ts";
 import { type Bundle, bundles } from "../../store/schema.ts";
@@ -46,4 +47,16 @@ export function unchanged(store: Store, bundle: Bundle, ...also: SQL[]): Stateme
     ...also,
   );
   return ensure(store, exists(store.db.select({ id: bundles.id }).from(bundles).where(same)));
+}
+
+export function updateBundle(
+  { db }: Store,
+  id: string,
+  fields: SQLiteUpdateSetSource<typeof bundles>,
+  ...only: (SQL | undefined)[]
+) {
+  return db
+    .update(bundles)
+    .set(fields)
+    .where(and(eq(bundles.id, id), ...only));
 }

@@ -17,7 +17,7 @@ import type { Destination } from "../requests.ts";
 import { knownCustomer } from "../spellings.ts";
 import { upgradedFirst } from "../upgrade/upgrade.ts";
 import { collectGarbage, discardBlobsOf } from "../upkeep/garbage.ts";
-import { getBundle, getReport, notAnalysed, unchanged } from "./bundles.ts";
+import { getBundle, getReport, notAnalysed, unchanged, updateBundle } from "./bundles.ts";
 
 const DELETED_TOKEN = "a deleted customer's token";
 
@@ -52,7 +52,7 @@ export function moveBundle(
     const report = await getReport(store, bundle);
     const { capturedAt, timePrecision } = bundle;
     await fileBundle(ledger, { bundle, cluster, capturedAt, timePrecision }, report);
-    ledger.add(store.db.update(bundles).set({ pinned: true }).where(eq(bundles.id, bundleId)));
+    ledger.add(updateBundle(store, bundleId, { pinned: true }));
     ledger.prune(from);
     await ledger.commit();
   });

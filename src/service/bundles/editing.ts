@@ -1,20 +1,13 @@
 import { eq } from "drizzle-orm";
 import { redactText } from "../../intake/index.ts";
-import {
-  type Bundle,
-  bundles,
-  files,
-  type StoredFile,
-  type Upload,
-  uploads,
-} from "../../store/schema.ts";
+import { type Bundle, files, type StoredFile, type Upload, uploads } from "../../store/schema.ts";
 import { retryingRaces, writeRows } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import { Problem, problemOf } from "../problem.ts";
 import type { BundleChange } from "../requests.ts";
 import { collectGarbage, discard, withNewBlob } from "../upkeep/garbage.ts";
 import { dispatch, requeue } from "./analysing.ts";
-import { getBundle, samePack, unchanged } from "./bundles.ts";
+import { getBundle, samePack, unchanged, updateBundle } from "./bundles.ts";
 import { fileRows, receive } from "./receive.ts";
 import { ticketColumns } from "./resending.ts";
 import { type Contents, contentsOf, inputOf, originalInputs } from "./stored-input.ts";
@@ -33,10 +26,7 @@ export async function describeBundle(
     symptom: symptom && redactText(symptom),
     ...(tickets && ticketColumns(tickets)),
   };
-  await store.atomic([
-    store.db.update(bundles).set(details).where(eq(bundles.id, id)),
-    requeue(store, id),
-  ]);
+  await store.atomic([updateBundle(store, id, details), requeue(store, id)]);
   await dispatch(context, id);
 }
 
@@ -68,7 +58,7 @@ export async function removeFile(context: Context, id: string, name: string): Pr
         db.delete(uploads).where(eq(uploads.bundleId, id)),
         ...writeRows(store, uploads, left.uploads),
         ...writeRows(store, files, left.files),
-        db.update(bundles).set({ pack, digest: left.uploads[0]?.digest }).where(eq(bundles.id, id)),
+        updateBundle(store, id, { pack, digest: left.uploads[0]?.digest }),
         discard(store, blobKey),
         ...(stalePack ? [discard(store, stalePack.key)] : []),
         requeue(store, id),

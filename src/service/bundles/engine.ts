@@ -88,15 +88,9 @@ export function createEngine({ blobs, limits, rules, openSpool, remember }: Engi
 
   async function loadStoredInput(storedInput: StoredInput): Promise<Loaded> {
     const { spool, close } = openSpool();
+    const { symptom, capturedAt, pack } = storedInput;
+    const options = { limits: storedLimits, symptom, capturedAt, spool, knownDamage: pack?.damage };
     try {
-      const { symptom, capturedAt, pack } = storedInput;
-      const options = {
-        limits: storedLimits,
-        symptom,
-        capturedAt,
-        spool,
-        knownDamage: pack?.damage,
-      };
       return { capture: await load(await inputsOf(storedInput), options), close };
     } catch (error) {
       await close();
@@ -142,12 +136,8 @@ export function createEngine({ blobs, limits, rules, openSpool, remember }: Engi
 
     trial: (storedInput, { request, mutes }) =>
       using(storedInput, (capture) => {
-        return tryChanges(capture, changeRequestsOf(request), {
-          rules,
-          mutes,
-          limits,
-          state: request.state,
-        });
+        const options = { rules, mutes, limits, state: request.state };
+        return tryChanges(capture, changeRequestsOf(request), options);
       }),
 
     compare: (storedInput, { after, mutes }) =>
@@ -179,12 +169,8 @@ export function createEngine({ blobs, limits, rules, openSpool, remember }: Engi
   return (name, storedInput, given) => tasks[name](storedInput, given);
 }
 
-function changeRequestsOf({
-  apply = [],
-  delete: deleted = [],
-  run = [],
-  fix = [],
-}: TrialRequest): ChangeRequest[] {
+function changeRequestsOf(request: TrialRequest): ChangeRequest[] {
+  const { apply = [], delete: deleted = [], run = [], fix = [] } = request;
   const manifests = apply.map((text, index) => memoryInput(`apply-${index + 1}.yaml`, text));
   return [
     ...deleted.map((name) => ({ delete: name })),

@@ -1,13 +1,12 @@
-import { eq } from "drizzle-orm";
 import type { Comparison } from "../../analysis/report.ts";
-import { type Bundle, bundles, type PackLocation } from "../../store/schema.ts";
+import type { Bundle, PackLocation } from "../../store/schema.ts";
 import { retryingRaces } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import { Problem } from "../problem.ts";
 import { discard, withNewBlob } from "../upkeep/garbage.ts";
 import type { SourceFileView, SourceLines } from "../views.ts";
 import { mutesOf } from "./analysing.ts";
-import { getBundle, notAnalysed, samePack, unchanged } from "./bundles.ts";
+import { getBundle, notAnalysed, samePack, unchanged, updateBundle } from "./bundles.ts";
 import type { TaskName, Tasks } from "./engine.ts";
 import { lineCount, readIndex, readLines } from "./pack.ts";
 import { blobReader, contentsOf, type StoredInput, storedInputOf } from "./stored-input.ts";
@@ -65,7 +64,7 @@ export function packOf(context: Context, bundleId: string): Promise<PackLocation
       const replaced = bundle.pack?.key;
       await blob.keepWith([
         unchanged(store, bundle, samePack(bundle)),
-        store.db.update(bundles).set({ pack }).where(eq(bundles.id, bundleId)),
+        updateBundle(store, bundleId, { pack }),
         ...(replaced ? [discard(store, replaced)] : []),
       ]);
       return pack;

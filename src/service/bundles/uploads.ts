@@ -12,7 +12,7 @@ import type { UploadDetails } from "../requests.ts";
 import { isSameName, knownCustomer } from "../spellings.ts";
 import { collectGarbage, discard, withNewBlob } from "../upkeep/garbage.ts";
 import { dispatch, requeue } from "./analysing.ts";
-import { getBundle, samePack, unchanged } from "./bundles.ts";
+import { getBundle, samePack, unchanged, updateBundle } from "./bundles.ts";
 import {
   fileRows,
   type IncomingFile,
@@ -156,7 +156,7 @@ async function amend(context: Context, twin: Bundle, again: Bundle): Promise<Bun
 
   await store.atomic([
     unchanged(store, twin),
-    store.db.update(bundles).set(additions).where(eq(bundles.id, twin.id)),
+    updateBundle(store, twin.id, additions),
     requeue(store, twin.id),
   ]);
   await dispatch(context, twin.id);
@@ -220,7 +220,7 @@ export async function addFiles(
       const bundle = await getBundle(store, bundleId);
       const contents = await contentsOf(store, bundleId);
       if (contents.uploads.some((upload) => upload.digest === received.digest)) {
-        await store.db.update(bundles).set({ resent: true }).where(eq(bundles.id, bundleId));
+        await updateBundle(store, bundleId, { resent: true });
         return { bundle, duplicate: true };
       }
 
@@ -236,7 +236,7 @@ export async function addFiles(
       await blob.keepWith([
         unchanged(store, bundle),
         ...recordUpload(store, blob.key, received, place, taken),
-        store.db.update(bundles).set({ resent: false }).where(eq(bundles.id, bundleId)),
+        updateBundle(store, bundleId, { resent: false }),
         requeue(store, bundleId),
       ]);
       return { bundle: { ...bundle, revision: bundle.revision + 1 }, duplicate: false };
@@ -261,18 +261,14 @@ export async function takeBack(context: Context, accepted: Accepted): Promise<bo
     if (bundle.resent || bundle.revision !== revision || !last?.blobKey) return undefined;
     if ((bundle.pack?.uploads ?? 0) > last.position) return undefined;
 
-    const removal =
-      last.position === 0
-        ? [store.db.delete(bundles).where(eq(bundles.id, id))]
-        : [
-            store.db
-              .delete(files)
-              .where(and(eq(files.bundleId, id), eq(files.upload, last.position))),
-            store.db
-              .delete(uploads)
-              .where(and(eq(uploads.bundleId, id), eq(uploads.position, last.position))),
-            requeue(store, id),
-          ];
+    const { db } = store;
+    const { position } = last;
+    const withoutLast = [
+      db.delete(files).where(and(eq(files.bundleId, id), eq(files.upload, position))),
+      db.delete(uploads).where(and(eq(uploads.bundleId, id), eq(uploads.position, position))),
+      requeue(store, id),
+    ];
+    const removal = position === 0 ? [db.delete(bundles).where(eq(bundles.id, id))] : withoutLast;
     await store.atomic([
       unchanged(store, bundle, eq(bundles.resent, false), samePack(bundle)),
       discard(store, last.blobKey),

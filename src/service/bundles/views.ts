@@ -1,4 +1,4 @@
-import { and, eq, inArray, or, type SQL, sql } from "drizzle-orm";
+import { eq, inArray, or, type SQL, sql } from "drizzle-orm";
 import type { Finding, Report } from "../../analysis/report.ts";
 import { readReport } from "../../store/reports.ts";
 import {
@@ -187,7 +187,7 @@ export async function listBundles(
   const { store } = context;
   const { status, verdict, cluster, ticket, issue } = filter;
   const customer = await knownCustomer(store, filter.customer);
-  const paging = newestFirst(filter, bundles.createdAt, bundles.id);
+
   const showing = (issueId: number) =>
     store.db
       .select({ id: occurrences.bundleId })
@@ -200,36 +200,26 @@ export async function listBundles(
   const cause = sql<string | null>`(select finding ->> 'title' from occurrences
     where bundle_id = bundles.id and finding is not null order by rowid limit 1)`;
 
-  const rows = await store.db
+  const all = store.db
     .select({ bundle: bundles, cluster: clusters, cause })
     .from(bundles)
-    .leftJoin(clusters, eq(clusters.id, bundles.clusterId))
-    .where(
-      and(
-        paging.after,
-        hasScope(viewer, "triage") ? undefined : eq(bundles.uploaderId, viewer.id),
-        status && eq(statusColumn, status),
-        verdict && eq(bundles.verdict, verdict),
-        customer ? eq(bundles.customer, customer) : undefined,
-        cluster ? inArray(bundles.clusterId, clustersCalled(store, cluster, customer)) : undefined,
-        ticket ? sentWith(ticket) : undefined,
-        issue ? inArray(bundles.id, showing(issue)) : undefined,
-      ),
-    )
-    .orderBy(...paging.order)
-    .limit(paging.rows);
-
-  return pageOf(
-    rows,
+    .leftJoin(clusters, eq(clusters.id, bundles.clusterId));
+  const rows = await newestFirst(
+    all.$dynamic(),
     filter,
-    ({ bundle }) => [bundle.createdAt, bundle.id],
-    (row) => ({
-      ...summaryOf(
-        context,
-        row.bundle,
-        row.cluster && mayKnow(viewer, row.cluster) ? row.cluster : undefined,
-      ),
-      cause: row.cause ?? undefined,
-    }),
+    [bundles.createdAt, bundles.id],
+    hasScope(viewer, "triage") ? undefined : eq(bundles.uploaderId, viewer.id),
+    status && eq(statusColumn, status),
+    verdict && eq(bundles.verdict, verdict),
+    customer ? eq(bundles.customer, customer) : undefined,
+    cluster ? inArray(bundles.clusterId, clustersCalled(store, cluster, customer)) : undefined,
+    ticket ? sentWith(ticket) : undefined,
+    issue ? inArray(bundles.id, showing(issue)) : undefined,
   );
+
+  const view = ({ bundle, cluster, cause }: (typeof rows)[number]): ListedBundle => {
+    const known = cluster && mayKnow(viewer, cluster) ? cluster : undefined;
+    return { ...summaryOf(context, bundle, known), cause: cause ?? undefined };
+  };
+  return pageOf(rows, filter, ({ bundle }) => [bundle.createdAt, bundle.id], view);
 }

@@ -2,7 +2,6 @@ import { and, eq, isNull } from "drizzle-orm";
 import type { Report } from "../../analysis/report.ts";
 import {
   bundleNodes,
-  bundles,
   events,
   fingerprints,
   type Issue,
@@ -11,6 +10,7 @@ import {
   occurrences,
 } from "../../store/schema.ts";
 import { among, writeRows } from "../../store/store.ts";
+import { updateBundle } from "../bundles/bundles.ts";
 import { getCluster, nodeUidsOf } from "../clusters.ts";
 import { noteGoneIssues } from "./gone-issues.ts";
 import type { Ledger } from "./ledger.ts";
@@ -132,7 +132,7 @@ async function leave(ledger: Ledger, { bundle, cluster }: Filed, staying: Issue[
   if (from.customer !== cluster.customer) {
     ledger.add(
       dropDeliveries(store, bundle.id),
-      store.db.update(bundles).set({ clusterName: cluster.name }).where(eq(bundles.id, bundle.id)),
+      updateBundle(store, bundle.id, { clusterName: cluster.name }),
     );
   }
 }
@@ -223,10 +223,7 @@ function place(ledger: Ledger, filed: Filed, report: Report): void {
   const nodes = nodeUidsOf(report).map((uid) => ({ bundleId, uid, customer }));
 
   ledger.add(
-    store.db
-      .update(bundles)
-      .set({ clusterId, customer, capturedAt, timePrecision })
-      .where(eq(bundles.id, bundleId)),
+    updateBundle(store, bundleId, { clusterId, customer, capturedAt, timePrecision }),
     store.db.delete(bundleNodes).where(eq(bundleNodes.bundleId, bundleId)),
     ...writeRows(store, bundleNodes, nodes),
   );

@@ -70,13 +70,8 @@ export async function listIssues(context: Context, typed: IssueFilter): Promise<
   const counts = await Promise.all(
     queries({ limit: MOST_COUNTED }).map((query) => store.db.$count(sql`${query}`)),
   );
-  return {
-    ...page,
-    total: Math.min(
-      MOST_COUNTED + 1,
-      counts.reduce((sum, each) => sum + each, 0),
-    ),
-  };
+  const total = counts.reduce((sum, each) => sum + each, 0);
+  return { ...page, total: Math.min(MOST_COUNTED + 1, total) };
 }
 
 /** Those that narrow most come first. */
@@ -130,28 +125,23 @@ function browse(
   choices: readonly Choice[],
   others: SQL | undefined,
 ) {
-  const paging = newestFirst(request, issues.activeAt, issues.id);
   const { ranges, rest } = plan(choices);
-
-  return ranges.map((range) =>
-    db
-      .select(SELECTION)
-      .from(issues)
-      .crossJoin(clusters)
-      .where(and(range, paging.after, ...rest.map(unindexed), others, OWN_CLUSTER))
-      .orderBy(...paging.order)
-      .limit(paging.rows),
-  );
+  const order = [issues.activeAt, issues.id];
+  return ranges.map((range) => {
+    const all = db.select(SELECTION).from(issues).crossJoin(clusters).$dynamic();
+    return newestFirst(all, request, order, range, ...rest.map(unindexed), others, OWN_CLUSTER);
+  });
 }
 
 function search({ db }: Store, request: PageRequest, conditions: SQL | undefined) {
-  const paging = newestFirst(request, issueSearch.rowid);
-  return db
-    .select(SELECTION)
-    .from(issueSearch)
-    .crossJoin(issues)
-    .crossJoin(clusters)
-    .where(and(conditions, paging.after, eq(issues.id, issueSearch.rowid), OWN_CLUSTER))
-    .orderBy(...paging.order)
-    .limit(paging.rows);
+  const all = db.select(SELECTION).from(issueSearch).crossJoin(issues).crossJoin(clusters);
+  const isMatch = eq(issues.id, issueSearch.rowid);
+  return newestFirst(
+    all.$dynamic(),
+    request,
+    [issueSearch.rowid],
+    conditions,
+    isMatch,
+    OWN_CLUSTER,
+  );
 }

@@ -1,4 +1,4 @@
-import { and, eq, getTableColumns, sql } from "drizzle-orm";
+import { eq, getTableColumns, sql } from "drizzle-orm";
 import { unique } from "../../base/collections.ts";
 import { findRule } from "../../rules/find.ts";
 import { NOT_WRONG } from "../../store/patterns.ts";
@@ -70,15 +70,12 @@ export async function listEvents(
   of: { issueId: number } | { clusterId: string },
   request: PageRequest,
 ): Promise<Page<EventView>> {
-  const paging = newestFirst(request, events.id);
   const own = "issueId" in of ? eq(events.issueId, of.issueId) : eq(events.clusterId, of.clusterId);
-  const rows = await db
+  const all = db
     .select({ event: events, title: issues.title })
     .from(events)
-    .leftJoin(issues, eq(issues.id, events.issueId))
-    .where(and(own, paging.after))
-    .orderBy(...paging.order)
-    .limit(paging.rows);
+    .leftJoin(issues, eq(issues.id, events.issueId));
+  const rows = await newestFirst(all.$dynamic(), request, [events.id], own);
 
   return pageOf(
     rows,
@@ -101,21 +98,17 @@ export async function listPatterns(
   { store: { db }, rules }: Context,
   request: PageRequest,
 ): Promise<Page<PatternView>> {
-  const paging = newestFirst(request, patterns.clusters, patterns.signature);
   const latest = sql`from issues where issues.signature = patterns.signature and ${NOT_WRONG}
     order by last_seen_at desc limit 1`;
 
-  const rows = await db
-    .select({
-      ...getTableColumns(patterns),
-      rule: sql<string | null>`(select rule ${latest})`,
-      title: sql<string>`(select title ${latest})`,
-      lastSeenAt: sql<number>`(select last_seen_at ${latest})`,
-    })
-    .from(patterns)
-    .where(paging.after)
-    .orderBy(...paging.order)
-    .limit(paging.rows);
+  const columns = {
+    ...getTableColumns(patterns),
+    rule: sql<string | null>`(select rule ${latest})`,
+    title: sql<string>`(select title ${latest})`,
+    lastSeenAt: sql<number>`(select last_seen_at ${latest})`,
+  };
+  const all = db.select(columns).from(patterns).$dynamic();
+  const rows = await newestFirst(all, request, [patterns.clusters, patterns.signature]);
 
   return pageOf(
     rows,

@@ -1,6 +1,6 @@
 import { and, eq, inArray, isNotNull, lt, lte, or, type SQL, sql } from "drizzle-orm";
 import { type Bundle, bundles, uploads } from "../../store/schema.ts";
-import { findBundle } from "../bundles/bundles.ts";
+import { findBundle, updateBundle } from "../bundles/bundles.ts";
 import { packOf } from "../bundles/inspection.ts";
 import { contentsOf } from "../bundles/stored-input.ts";
 import type { Context } from "../context.ts";
@@ -43,7 +43,7 @@ export async function startExpiries(
   for (const id of new Set(due.map((row) => row.id))) {
     // Counted first, since running out of memory gives no chance to count it after.
     await store.atomic([
-      store.db.update(bundles).set({ touchedAt: Date.now() }).where(eq(bundles.id, id)),
+      updateBundle(store, id, { touchedAt: Date.now() }),
       store.db
         .update(uploads)
         .set({ expiryAttempts: sql`${uploads.expiryAttempts} + 1` })

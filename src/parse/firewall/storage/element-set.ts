@@ -1,8 +1,9 @@
 import { groupBy } from "../../../base/collections.ts";
 import type { FirewallSet, SetElement, Value } from "../../../model/facts/firewall.ts";
+import { valueHolds } from "../../../model/facts/firewall.ts";
 import type { Located, Source } from "../../../model/facts/source.ts";
 import type { Ip } from "../../../net/ip.ts";
-import { bitsOf, contains, inRange } from "../../../net/prefix.ts";
+import { bitsOf } from "../../../net/prefix.ts";
 import type { Reader, StoredLine } from "./store.ts";
 
 /** An element without its place, so that nodes can share it. */
@@ -60,7 +61,9 @@ export class ElementSet implements FirewallSet {
 
     return (this.#index.get(text) ?? []).filter((at) => {
       const values = entries.entry(at).key;
-      return values.length === key.length && values.every((value, part) => holds(value, key[part]));
+      return (
+        values.length === key.length && values.every((value, part) => valueHolds(value, key[part]))
+      );
     });
   }
 
@@ -79,13 +82,6 @@ export function storedEntries(elements: readonly StoredLine[], read: Reader<Entr
 
 function isWildcard(value: Value): value is `${string}*` {
   return typeof value === "string" && value.endsWith("*");
-}
-
-function holds(value: Value, part: Key[number] | undefined): boolean {
-  if (isWildcard(value)) return typeof part === "string" && part.startsWith(value.slice(0, -1));
-  if (typeof value !== "object") return value === part;
-  if (part === undefined || typeof part === "string") return false;
-  return "length" in value ? contains(value, part) : inRange(value, part);
 }
 
 /** The logarithm of the number of keys that an element holds. */

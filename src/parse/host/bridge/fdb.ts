@@ -39,8 +39,7 @@ function openFdb(context: ParseContext): LineParser {
       masters.add(master);
       context.emit({
         kind: "fdb-entry",
-        source: at.source,
-        line: at.line,
+        ...at,
         mac: context.intern(mac),
         device: context.intern(device),
         destination,

@@ -143,8 +143,7 @@ class AddressReader implements RecordReader {
     this.#families.add(familyOf(prefix.ip));
     this.#context.emit({
       kind: "address",
-      source: at.source,
-      line: at.line,
+      ...at,
       ip: prefix.ip,
       length: prefix.length,
       device: this.#context.intern(device),

@@ -15,7 +15,7 @@ import { type Prefix, parsePrefix } from "../../../net/prefix.ts";
 import type { Format, LineParser, ParseContext } from "../../format.ts";
 import { numberAfter, parseMac, wordAfter, wordsOf } from "../fields.ts";
 import { readRecords } from "../records.ts";
-import { newLink } from "./link-lines.ts";
+import { applyCommonFlags, newLink } from "./link-lines.ts";
 
 const HEADER = /^\s*(\S+): flags=\d+<([A-Z_,]*)>\s+mtu \d/;
 const OLD_HEADER = /^\s*(\S+)\s+Link encap:/;
@@ -29,11 +29,8 @@ const DETAIL = oneOf([
 const OLD_NAME_WIDTH = 9;
 
 function applyFlags(link: Draft<Link>, flags: readonly string[], mtu: number | undefined): void {
-  link.up = flags.includes("UP");
+  applyCommonFlags(link, flags);
   link.carrier = flags.includes("RUNNING");
-  link.noArp = flags.includes("NOARP");
-  link.pointToPoint = flags.includes("POINTOPOINT");
-  if (flags.includes("PROMISC")) link.promiscuous = true;
   link.mtu = mtu;
 }
 

@@ -23,19 +23,24 @@ const UNUSED_DETAIL =
 
 export function newLink(at: Located, label: string, intern: Intern): Draft<Link> {
   const [name = "", parent] = label.split("@");
-  const link: Draft<Link> = { kind: "link", source: at.source, line: at.line, name: intern(name) };
+  const link: Draft<Link> = { kind: "link", ...at, name: intern(name) };
   if (parent && parent !== "NONE") link.parent = intern(parent);
   return link;
+}
+
+/** The flags that ip and ifconfig spell alike. */
+export function applyCommonFlags(link: Draft<Link>, flags: readonly string[]): void {
+  link.up = flags.includes("UP");
+  link.noArp = flags.includes("NOARP");
+  link.pointToPoint = flags.includes("POINTOPOINT");
+  if (flags.includes("PROMISC")) link.promiscuous = true;
 }
 
 /** Reads `<BROADCAST,UP> mtu 1500 master cni0`. */
 export function applyFlags(link: Draft<Link>, words: readonly string[], intern: Intern): void {
   const flags = (words.find((word) => word.startsWith("<")) ?? "").slice(1, -1).split(",");
-  link.up = flags.includes("UP");
+  applyCommonFlags(link, flags);
   link.carrier = flags.includes("LOWER_UP") && !flags.includes("NO-CARRIER");
-  link.noArp = flags.includes("NOARP");
-  link.pointToPoint = flags.includes("POINTOPOINT");
-  if (flags.includes("PROMISC")) link.promiscuous = true;
   link.mtu = numberAfter(words, "mtu");
   link.master = intern(wordAfter(words, "master"));
 }

@@ -28,7 +28,7 @@ function openNeighbours(context: ParseContext): LineParser {
       const state = context.intern(STATE.exec(text)?.[1]?.toLowerCase());
       if (ip === undefined || device === undefined || state === undefined) return false;
       const mac = context.intern(parseMac(wordAfter(words, "lladdr")));
-      context.emit({ kind: "neighbour", source: at.source, line: at.line, ip, device, mac, state });
+      context.emit({ kind: "neighbour", ...at, ip, device, mac, state });
       return true;
     },
     isWhole: isNeighbourLine,

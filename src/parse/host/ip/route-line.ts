@@ -69,8 +69,7 @@ export function parseRoute(
   const leadsNowhere = rejects(type) || (hop.device === undefined && hop.via === undefined);
   return {
     kind: "route",
-    source: at.source,
-    line: at.line,
+    ...at,
     type: type ?? "unicast",
     to,
     table: context.intern(tableName(wordAfter(rest, "table") ?? defaults.table ?? "main")),

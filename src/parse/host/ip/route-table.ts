@@ -34,25 +34,12 @@ interface Row {
 function ipv4Row(words: readonly string[], hasMetric: boolean): Row {
   const [network = "", gateway = "", mask, flags = "", metric] = words;
   const to = parsePrefix(`${NAMED_NETWORKS.get(network) ?? network}/${mask}`);
-  return {
-    to,
-    gateway,
-    flags,
-    metric: hasMetric ? parseCount(metric) : undefined,
-    device: words[7],
-  };
+  return { to, gateway, flags, metric: parseCount(hasMetric ? metric : ""), device: words[7] };
 }
 
-function ipv6Row([
-  network = "",
-  gateway = "",
-  flags = "",
-  metric,
-  ,
-  ,
-  device,
-]: readonly string[]): Row {
-  return { to: parsePrefix(network), gateway, flags, metric: parseCount(metric), device };
+function ipv6Row(words: readonly string[]): Row {
+  const [network = "", gateway = "", flags = "", metric] = words;
+  return { to: parsePrefix(network), gateway, flags, metric: parseCount(metric), device: words[6] };
 }
 
 function toRoute({ to, gateway, flags, metric, device }: Row, at: Located): Route | undefined {
@@ -65,15 +52,8 @@ function toRoute({ to, gateway, flags, metric, device }: Row, at: Located): Rout
   const rejection = flags.includes("!") ? "unreachable" : "blackhole";
   const rejects = flags.includes("!") || device === "*";
   const nextHops = rejects ? [] : [{ via, device }];
-  return {
-    kind: "route",
-    ...at,
-    type: rejects ? rejection : "unicast",
-    to,
-    table: "main",
-    nextHops,
-    metric,
-  };
+  const type = rejects ? rejection : "unicast";
+  return { kind: "route", ...at, type, to, table: "main", nextHops, metric };
 }
 
 /** The IPv6 listing mixes in every table, and only these flags and ranges give the local one away. */

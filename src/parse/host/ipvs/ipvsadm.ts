@@ -123,8 +123,7 @@ class IpvsReader implements RecordReader {
     }
     const scheduler = words.slice(2, 4).find((word) => SCHEDULER.test(word));
     const head = {
-      source: at.source,
-      line: at.line,
+      ...at,
       match,
       scheduler: this.#context.intern(scheduler),
       // /proc counts the timeout in ticks of a clock whose rate it does not tell.

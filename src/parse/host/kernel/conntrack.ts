@@ -87,8 +87,7 @@ class ConntrackReader implements RecordReader {
     this.#keptByPath.set(path, keptOfPath + 1);
     this.#context.emit({
       kind: "conntrack-entry",
-      source: at.source,
-      line: at.line,
+      ...at,
       protocol,
       original,
       reply,

@@ -18,7 +18,7 @@ function openModules(context: ParseContext): LineParser {
   return readRecords(context, "`lsmod` output", {
     read(text, at) {
       const name = context.intern(MODULE.exec(text)?.[1]);
-      if (name) context.emit({ kind: "module", source: at.source, line: at.line, name });
+      if (name) context.emit({ kind: "module", ...at, name });
       const { file, path } = context.source;
       fromStart ||= HEADER.test(text) || (file ?? path).endsWith("proc/modules");
       return name !== undefined || HEADER.test(text);

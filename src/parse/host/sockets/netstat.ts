@@ -54,8 +54,7 @@ function openNetstat(context: ParseContext): LineParser {
       else
         keeper.keep({
           kind: "socket",
-          source: at.source,
-          line: at.line,
+          ...at,
           protocol,
           state,
           local,

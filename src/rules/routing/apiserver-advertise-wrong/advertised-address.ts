@@ -2,6 +2,7 @@ import {
   APISERVER_PORT,
   addressesOf,
   type Citation,
+  CONNECTION_ERRORS,
   cite,
   contains,
   currentMessages,
@@ -51,14 +52,7 @@ const SETTINGS = [
 ] as const;
 
 export function connectionFailures(snapshot: Snapshot): Message[] {
-  const ids = [
-    "connection-refused",
-    "connection-failed",
-    "connection-timed-out",
-    "no-route-to-host",
-    "network-unreachable",
-  ] as const;
-  return ids.flatMap((id) => currentMessages(snapshot, id));
+  return CONNECTION_ERRORS.flatMap((id) => currentMessages(snapshot, id));
 }
 
 /** From the best source that was captured. */

@@ -1,6 +1,5 @@
 import type { Field, Value } from "../../../../model/facts/firewall.ts";
 import { familyOf, type Ip, isLoopback, isMulticast } from "../../../../net/ip.ts";
-import { contains, inRange } from "../../../../net/prefix.ts";
 import {
   hasPorts,
   packetFamily,
@@ -95,15 +94,6 @@ export function addressType({ host }: Visit, ip: Ip, device?: string): string | 
 
   const isNodeAddress = host.node?.internalIps?.some((address) => address.value === ip);
   return isNodeAddress && !device ? "local" : undefined;
-}
-
-export function valueHolds(value: Value, actual: Ip | number | string): boolean {
-  if (typeof actual === "string") {
-    if (typeof value !== "string") return false;
-    return value.endsWith("*") ? actual.startsWith(value.slice(0, -1)) : value === actual;
-  }
-  if (typeof value !== "object") return value === actual;
-  return "length" in value ? contains(value, actual) : inRange(value, actual);
 }
 
 /** Whether the values are addresses of the other family, as in a table that serves both. */

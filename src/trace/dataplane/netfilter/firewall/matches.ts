@@ -1,16 +1,10 @@
 import type { FirewallTable, Match } from "../../../../model/facts/firewall.ts";
+import { valueHolds } from "../../../../model/facts/firewall.ts";
 import { PROTOCOL } from "../../../../net/protocol.ts";
 import { type Packet, protocolOf, sourceOf } from "../../../engine/packet.ts";
 import type { Question } from "../../../engine/run.ts";
 import { lookUpRoute } from "../../../routing/lookup.ts";
-import {
-  ABSENT,
-  addressType,
-  connectionStates,
-  ofOtherFamily,
-  readField,
-  valueHolds,
-} from "./fields.ts";
+import { ABSENT, addressType, connectionStates, ofOtherFamily, readField } from "./fields.ts";
 import { inIpset, isQuestion, lookUpSet, unknownField } from "./sets.ts";
 import type { Visit } from "./visit.ts";
 
