@@ -46,8 +46,10 @@ export async function diagnose(given: LoadedInput, options: AnalyzeOptions): Pro
     loaded,
     examinations,
   );
+  const untried: Notice[] = [];
+  const tried = withTriedFixes(found, examinations, muted, (notice) => untried.push(notice));
   const judged = {
-    findings: [...withTriedFixes(found, examinations, muted), ...proposed],
+    findings: [...tried, ...proposed],
     leads: rankLeads(examinations, quotations),
     latent: latentCauses(examinations, quotations),
     reachability: summariseReachability(main),
@@ -64,6 +66,7 @@ export async function diagnose(given: LoadedInput, options: AnalyzeOptions): Pro
     sources: summariseSources(loaded),
     notices: [
       ...examinations.flatMap(failureNotices),
+      ...untried,
       ...(proposal?.changed.refused.map(refusalNotice) ?? []),
       ...loaded.intake.notices,
     ],

@@ -116,3 +116,10 @@ test.each([
 
   await expect(runs[0]()).rejects.toMatchObject({ name: "AssertionError" });
 });
+
+test("a fix that cannot be tried keeps its finding, and gets a notice", async () => {
+  const fix = { steps: [{ text: "Stop it.", effect: [{ type: "apply" }] }] };
+  const { findings, notices } = await analyze({ text }, { rules: [ruleWith({}, { fix })] });
+  expect([findings[0].rule, findings[0].fix.tried]).toEqual(["own", undefined]);
+  expect(notices[0].message).toContain("The fix of own could not be tried");
+});

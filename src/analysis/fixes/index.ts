@@ -1,5 +1,6 @@
 import { uniqueBy } from "../../base/collections.ts";
 import { type Change, ChangeError } from "../../change/index.ts";
+import type { Notice } from "../../model/facts/source.ts";
 import { orderByCause } from "../causes.ts";
 import type { Examination } from "../examine.ts";
 import { reportedFix } from "../findings.ts";
@@ -12,6 +13,7 @@ export function withTriedFixes(
   findings: readonly Finding[],
   examinations: readonly Examination[],
   muted: ReadonlySet<string>,
+  notice: (notice: Notice) => void = () => {},
 ): Finding[] {
   const prover = new FixProver(muted);
   return findings.map((finding) => {
@@ -20,8 +22,10 @@ export function withTriedFixes(
     if (!examination || !found || finding.muted) return finding;
     try {
       return { ...finding, fix: reportedFix(prover.offer(examination, found)) };
-    } catch {
-      // A fault in the model of a change must not cost the report. The fix stays untried.
+    } catch (error) {
+      // A fault in the model of a change must not cost the report.
+      const message = `The fix of ${finding.rule} could not be tried, because of a bug: ${error}`;
+      notice({ path: examination.snapshot.sources[0]?.path ?? "", message });
       return finding;
     }
   });
