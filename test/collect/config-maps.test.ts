@@ -1,3 +1,4 @@
+import { text } from "node:stream/consumers";
 import { expect, it } from "vitest";
 import { load } from "../../src/analysis/index.ts";
 import { Bundle } from "../../src/collect/cluster/bundle.ts";
@@ -14,9 +15,7 @@ function configMap(name) {
 const texts = {};
 
 async function spool(path, bytes) {
-  const chunks = [];
-  for await (const chunk of bytes) chunks.push(chunk);
-  texts[path] = Buffer.concat(chunks).toString();
+  texts[path] = await text(bytes);
   return memoryInput(path, texts[path]);
 }
 

@@ -1,6 +1,5 @@
 import { type Claim, isComplaint, type Message } from "../../model/facts/message.ts";
-import type { MessageId } from "../../model/facts/message-ids.ts";
-import { CONNECTION_ERRORS } from "../../model/facts/message-ids.ts";
+import { CONNECTION_ERRORS, type MessageId } from "../../model/facts/message-ids.ts";
 import { cite } from "../../model/facts/source.ts";
 import type { Snapshot } from "../../model/snapshot/snapshot.ts";
 import { logFormat } from "../../parse/log/log-format.ts";

@@ -3,6 +3,7 @@
 import { isDefined } from "../../base/collections.ts";
 import { qualifiedName } from "../../model/facts/kube.ts";
 import { pluginOf } from "../../model/platform/plugin-of.ts";
+import { AWS_MARKING_CHAIN } from "../../model/platform/plugins/aws.ts";
 import type { Mechanism } from "../../model/programmed/types.ts";
 import { nodeAddresses, ownAddresses } from "../../model/query/addresses.ts";
 import { atLeast, clusterVersion } from "../../model/query/cluster.ts";
@@ -153,7 +154,7 @@ function calicoDataplane(snapshot: Snapshot): string | undefined {
 /** Its chain and kube-proxy's would have one priority, so whichever is made later runs first. */
 function awsConnectionMarks(snapshot: Snapshot, host: Host): string | undefined {
   const tables = host.facts("firewall-table");
-  const marks = tables.length === 0 || tables.some((table) => table.chain("AWS-CONNMARK-CHAIN-0"));
+  const marks = tables.length === 0 || tables.some((table) => table.chain(AWS_MARKING_CHAIN));
   if (pluginOf(snapshot)?.name !== "aws" || !marks) return undefined;
   return "The AWS plugin's iptables rules can then send Service traffic from pods of further cards out by the first card, where it is lost. Add the Service range to AWS_VPC_K8S_CNI_EXCLUDE_SNAT_CIDRS first.";
 }

@@ -1,6 +1,5 @@
 import type { Family, Ip } from "../../net/ip.ts";
-import type { IpRange, Prefix } from "../../net/prefix.ts";
-import { contains, inRange } from "../../net/prefix.ts";
+import { contains, type IpRange, inRange, type Prefix } from "../../net/prefix.ts";
 import type { Located } from "./source.ts";
 
 // iptables, in any spelling, and nftables are read into this one form.

@@ -2,7 +2,7 @@ import type { Citation, Located } from "../facts/source.ts";
 import { cite } from "../facts/source.ts";
 import { installer } from "../platform/installer-of.ts";
 import { agentsOf, networkPlugin, pluginOf } from "../platform/plugin-of.ts";
-import { PLUGINS } from "../platform/plugins/ranked.ts";
+import { isPluginPolicyChain, PLUGINS } from "../platform/plugins/ranked.ts";
 import { isEnabledIn, settingIn, settingsOf } from "../query/settings.ts";
 import { derived, type Snapshot } from "../snapshot/snapshot.ts";
 
@@ -89,9 +89,7 @@ function enforcerOf(snapshot: Snapshot): Located | undefined {
 /** A captured table in which a plugin enforces policies. */
 export const policyChain = derived((snapshot: Snapshot): Located | undefined => {
   return snapshot.facts("firewall-table").find((table) => {
-    return [...table.chains()].some(({ name }) => {
-      return PLUGINS.some(({ chains }) => chains?.policy?.test(name));
-    });
+    return [...table.chains()].some(({ name }) => isPluginPolicyChain(name));
   });
 });
 

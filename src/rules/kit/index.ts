@@ -20,6 +20,7 @@ export * from "../../model/facts/source.ts";
 export * from "../../model/platform/installer-of.ts";
 export * from "../../model/platform/meshes.ts";
 export * from "../../model/platform/plugin-of.ts";
+export { AWS_MARKING_CHAIN } from "../../model/platform/plugins/aws.ts";
 export type { Plugin } from "../../model/platform/plugins/plugin.ts";
 export * from "../../model/platform/plugins/ranked.ts";
 export * from "../../model/platform/ports.ts";

@@ -1,5 +1,8 @@
 import { type Plugin, setVariable, traits } from "./plugin.ts";
 
+/** Where the AWS plugin marks what pods send out of the VPC, so that it leaves by the first card. */
+export const AWS_MARKING_CHAIN = "AWS-CONNMARK-CHAIN-0";
+
 export const aws: Plugin<"aws"> = {
   name: "aws",
   title: "the AWS VPC CNI",

@@ -1,5 +1,4 @@
-import type { Plugin } from "./plugin.ts";
-import { traits } from "./plugin.ts";
+import { type Plugin, traits } from "./plugin.ts";
 
 export const azure: Plugin<"azure"> = {
   name: "azure",

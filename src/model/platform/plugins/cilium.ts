@@ -1,6 +1,5 @@
 import { RESTART, setChartValues } from "../change.ts";
-import type { Plugin } from "./plugin.ts";
-import { traits } from "./plugin.ts";
+import { type Plugin, traits } from "./plugin.ts";
 
 const AGENT = { namespace: "kube-system", name: "cilium", selector: "k8s-app=cilium" };
 const FIND_MTU = {

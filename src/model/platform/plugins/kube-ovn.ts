@@ -1,5 +1,4 @@
-import type { Plugin } from "./plugin.ts";
-import { traits } from "./plugin.ts";
+import { type Plugin, traits } from "./plugin.ts";
 
 /** What it reserves of the card's MTU for Geneve. */
 const OVERHEAD = 100;

@@ -1,6 +1,5 @@
 import { RESTART } from "../change.ts";
-import type { Plugin } from "./plugin.ts";
-import { traits } from "./plugin.ts";
+import { type Plugin, traits } from "./plugin.ts";
 
 export const kubeRouter: Plugin<"kube-router"> = {
   name: "kube-router",

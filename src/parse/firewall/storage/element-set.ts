@@ -1,6 +1,10 @@
 import { groupBy } from "../../../base/collections.ts";
-import type { FirewallSet, SetElement, Value } from "../../../model/facts/firewall.ts";
-import { valueHolds } from "../../../model/facts/firewall.ts";
+import {
+  type FirewallSet,
+  type SetElement,
+  type Value,
+  valueHolds,
+} from "../../../model/facts/firewall.ts";
 import type { Located, Source } from "../../../model/facts/source.ts";
 import type { Ip } from "../../../net/ip.ts";
 import { bitsOf } from "../../../net/prefix.ts";

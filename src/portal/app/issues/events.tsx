@@ -1,8 +1,7 @@
 import { printable } from "../../../report/printable.ts";
 import type { EventView } from "../../../service/views.ts";
 import type { EventKind } from "../../../store/vocabulary.ts";
-import type { Tone } from "../ui/badges.tsx";
-import { Mark } from "../ui/badges.tsx";
+import { Mark, type Tone } from "../ui/badges.tsx";
 import type { IconName } from "../ui/icon.tsx";
 import { Paged } from "../ui/paged.tsx";
 import { Time } from "../ui/text.tsx";

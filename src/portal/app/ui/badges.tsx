@@ -3,8 +3,7 @@ import type { Severity } from "../../../rules/kit/rule.ts";
 import type { BundleStatus, IssueStatus } from "../../../store/vocabulary.ts";
 import type { Trace } from "../../../trace/types.ts";
 import { capitalised } from "../core/format.ts";
-import type { IconName } from "./icon.tsx";
-import { Icon } from "./icon.tsx";
+import { Icon, type IconName } from "./icon.tsx";
 import type { Parent, View } from "./view.ts";
 
 export type Tone = "bad" | "error" | "warn" | "good" | "accent" | "plain";

@@ -3,8 +3,7 @@ import { useEffect, useState } from "hono/jsx/dom";
 import type { Page } from "../../../service/views.ts";
 import { useLoad } from "../core/load.ts";
 import { hereWith, navigate, type Query, useParameter, withQuery } from "../core/router.ts";
-import type { TableProps } from "./layout.tsx";
-import { Table } from "./layout.tsx";
+import { Table, type TableProps } from "./layout.tsx";
 import { Await } from "./states.tsx";
 import type { View } from "./view.ts";
 

@@ -1,7 +1,6 @@
 import type { Child } from "hono/jsx";
 import { ApiError, refresh, send } from "../core/api.ts";
-import type { Loaded } from "../core/load.ts";
-import { useLoad } from "../core/load.ts";
+import { type Loaded, useLoad } from "../core/load.ts";
 import type { Tone } from "./badges.tsx";
 import { Icon, type IconName } from "./icon.tsx";
 import { PageHeader } from "./layout.tsx";

@@ -184,6 +184,7 @@ function pluginNeeds(snapshot: Snapshot, host: Host): NeededPort[] {
     return at ? [{ protocol: "tcp", port, from: "nodes", at }] : [];
   });
   const bird = bgp ?? listener(host, 179);
+  const eitherWay = !bgp && !isDown;
   return [
     ...tunnels.map(({ port, at, name }): NeededPort => {
       return {
@@ -195,17 +196,7 @@ function pluginNeeds(snapshot: Snapshot, host: Host): NeededPort[] {
       };
     }),
     ...served,
-    ...(bird
-      ? [
-          {
-            protocol: "tcp",
-            port: 179,
-            from: "nodes",
-            at: bird,
-            eitherWay: !bgp && !isDown,
-          } as const,
-        ]
-      : []),
+    ...(bird ? [{ protocol: "tcp", port: 179, from: "nodes", at: bird, eitherWay } as const] : []),
   ];
 }
 

@@ -1,4 +1,5 @@
 import {
+  AWS_MARKING_CHAIN,
   type Check,
   cite,
   type Fault,
@@ -15,18 +16,13 @@ import {
   withEffect,
 } from "../../kit/index.ts";
 
-/** Where the AWS plugin marks what pods send out of the VPC, so that it leaves by the first card. */
-const MARKING_CHAIN = "AWS-CONNMARK-CHAIN-0";
-
 /** The plugin marks a packet before kube-proxy has turned a Service's address into a pod's. */
 export function earlyMarkFault({ snapshot, unexplained }: RuleContext): Fault | undefined {
   const strays = (check: Check, node: string) =>
     check.service !== undefined && straysOn(check, [node]);
   const marking = snapshot.hosts.flatMap((host) => {
-    const table = host
-      .facts("firewall-table")
-      .find((each) => each.isNewerThanProxy && each.chain(MARKING_CHAIN));
-    const chain = table?.chain(MARKING_CHAIN);
+    const newer = host.facts("firewall-table").filter((table) => table.isNewerThanProxy);
+    const [chain] = newer.flatMap((table) => table.chain(AWS_MARKING_CHAIN) ?? []);
     return chain ? { host, chain } : [];
   });
   const broken = marking.filter(({ host }) =>
@@ -70,7 +66,7 @@ function withException(
   range: string,
   nodes: readonly string[],
 ): FixStep[] {
-  const command = sh`iptables -t nat -I ${MARKING_CHAIN} -d ${range} -j RETURN`;
+  const command = sh`iptables -t nat -I ${AWS_MARKING_CHAIN} -d ${range} -j RETURN`;
   return withEffect(
     steps,
     ...nodes.map((node) => ({ type: "node-command", node, command }) as const),

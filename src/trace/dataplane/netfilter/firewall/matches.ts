@@ -1,5 +1,4 @@
-import type { FirewallTable, Match } from "../../../../model/facts/firewall.ts";
-import { valueHolds } from "../../../../model/facts/firewall.ts";
+import { type FirewallTable, type Match, valueHolds } from "../../../../model/facts/firewall.ts";
 import { PROTOCOL } from "../../../../net/protocol.ts";
 import { type Packet, protocolOf, sourceOf } from "../../../engine/packet.ts";
 import type { Question } from "../../../engine/run.ts";
