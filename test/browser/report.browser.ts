@@ -66,6 +66,9 @@ test("a bundle is compared, diagnosed by hand, moved and deleted", async () => {
   const undated = await api.upload(await capture(), { cluster: "other" });
   await visit(`/bundles/${fixed.id}/compare?with=${undated.id}`);
   await see(text("Which was captured first?"));
+  const unnamed = await api.upload("$ ip route\ndefault via 10.0.0.1 dev eth0\n");
+  await visit(`/bundles/${unnamed.id}/trace?from=external:203.0.113.9&to=10.0.0.1:80`);
+  await see(page.getByLabel("Arrives at"));
   await visit(`/bundles/${fixed.id}/trace?from=external:203.0.113.9&to=10.0.0.1:80`);
   await see(text('Fill in "Arrives at"'));
 

@@ -54,7 +54,7 @@ export function EndsForm({ report, submit, hints, known, protocols }: Props): Vi
         value={ends.proto ?? protocols[0]?.[0]}
         options={protocols}
       />
-      {nodes.length > 0 && (
+      {(nodes.length > 0 || ends.from?.startsWith("external:")) && (
         <Field
           key="via"
           label="Arrives at"
