@@ -2,12 +2,16 @@ import type { Snapshot } from "../model/snapshot/snapshot.ts";
 import { isDeniedByPolicy } from "../trace/index.ts";
 import type { Comparison, PathSummary } from "./report.ts";
 
+export type PathChange = keyof Comparison["paths"];
+
+type Path = Pick<PathSummary, "key" | "status" | "request">;
+
 /** `earlier` are the paths of `before`. */
-export function comparePaths(
+export function comparePaths<T extends Path>(
   before: Snapshot,
-  earlier: readonly PathSummary[],
-  later: readonly PathSummary[],
-): Comparison["paths"] {
+  earlier: readonly Path[],
+  later: readonly T[],
+): Record<PathChange, T[]> {
   const earlierByKey = new Map(earlier.map((path) => [path.key, path]));
   const changes = later.map((path) => changeOf(before, earlierByKey.get(path.key), path));
   const those = (change: PathChange) => later.filter((_, index) => changes[index] === change);
@@ -19,13 +23,7 @@ export function comparePaths(
   };
 }
 
-type PathChange = keyof Comparison["paths"];
-
-function changeOf(
-  before: Snapshot,
-  was: PathSummary | undefined,
-  is: PathSummary,
-): PathChange | undefined {
+function changeOf(before: Snapshot, was: Path | undefined, is: Path): PathChange | undefined {
   if (was?.status === "ok" && is.status === "broken") return "broke";
   if (was?.status === "ok" && is.status === "intended") return "closed";
   if (is.status !== "ok") return undefined;

@@ -2,7 +2,7 @@ import { groupBy } from "../base/collections.ts";
 import type { Address, Link } from "../model/facts/host.ts";
 import { makerOf, tunnelNamed } from "../model/platform/plugins/ranked.ts";
 import { deviceRole, isLinuxPodBridge, roleByName } from "../model/query/devices.ts";
-import { derived, type Host } from "../model/snapshot/snapshot.ts";
+import { derived, derivedBy, type Host } from "../model/snapshot/snapshot.ts";
 
 /** What a device does with a packet. A "card" is anything that leads to an ordinary network. */
 export type DeviceKind = "card" | "bridge" | "veth" | "vxlan" | "ipip" | "vpn" | "dummy" | "opaque";
@@ -52,7 +52,7 @@ function kindByName(name: string): DeviceKind | undefined {
   return KIND_BY_NAME.find(([pattern]) => pattern.test(name))?.[1];
 }
 
-export function deviceKind(host: Host, name: string): DeviceKind {
+export const deviceKind = derivedBy((host: Host, name: string): DeviceKind => {
   const link = host.link(name);
   const isOpenVswitchTunnel = name.startsWith("genev_sys");
   if (makerOf("opaque", name) || isOpenVswitchTunnel || link?.tunnel?.external) return "opaque";
@@ -60,7 +60,7 @@ export function deviceKind(host: Host, name: string): DeviceKind {
   if (portsOf(host, name).some((port) => port.parent?.startsWith("if"))) return "bridge";
 
   return kindByName(name) ?? (link?.pointToPoint ? "vpn" : "card");
-}
+});
 
 export const addressesByDevice = derived((host: Host): ReadonlyMap<string, Address[]> => {
   return groupBy(host.facts("address"), (address) => address.device);

@@ -4,8 +4,9 @@ import type { Source } from "../../model/facts/source.ts";
 import type { Snapshot } from "../../model/snapshot/snapshot.ts";
 import type { Fix, FixStep, Tried } from "../../rules/kit/rule.ts";
 import { type Examination, examine, type RuleFault } from "../examine.ts";
+import type { PathChange } from "../path-changes.ts";
 import { fingerprintsOf } from "../trial/findings.ts";
-import { changedPaths, type PathChange } from "../trial/paths.ts";
+import { changedPaths } from "../trial/paths.ts";
 import { changesOfSteps } from "./changes.ts";
 
 const MOST_TRIALS = 12;

@@ -19,11 +19,12 @@ import { type Examination, examine } from "../examine.ts";
 import { buildFindings } from "../findings.ts";
 import { changesOfFixes } from "../fixes/index.ts";
 import type { LoadedInput } from "../load.ts";
+import type { PathChange } from "../path-changes.ts";
 import { Quotations } from "../quotations.ts";
 import type { CitedChange, Finding, Trial } from "../report.ts";
 import { pickState } from "../traces.ts";
 import { fingerprintsOf, proposedFindings } from "./findings.ts";
-import { changedPaths, type PathChange } from "./paths.ts";
+import { changedPaths } from "./paths.ts";
 import { type ChangeRequest, readChanges } from "./requests.ts";
 
 export type { ChangeRequest } from "./requests.ts";

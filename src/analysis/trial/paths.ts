@@ -6,8 +6,8 @@ import type { Snapshot } from "../../model/snapshot/snapshot.ts";
 import { reachability } from "../../trace/index.ts";
 import type { Check } from "../../trace/types.ts";
 import type { RuleFault } from "../examine.ts";
-import { comparePaths } from "../path-changes.ts";
-import type { Comparison, PathSummary } from "../report.ts";
+import { comparePaths, type PathChange } from "../path-changes.ts";
+import type { PathSummary } from "../report.ts";
 import { summariseCheck } from "../summaries.ts";
 import { affectedBy } from "./affected.ts";
 import {
@@ -20,8 +20,6 @@ import {
 } from "./connections.ts";
 import type { Standing } from "./standing.ts";
 import { urls } from "./urls.ts";
-
-export type PathChange = keyof Comparison["paths"];
 
 export interface ChangedPath {
   readonly change: PathChange;
@@ -153,13 +151,14 @@ function connectionPaths(judged: readonly Judged[], { effects }: Changed): Chang
 
 function tracedPaths(before: Snapshot, after: Snapshot): { paths: ChangedPath[]; lost: string[] } {
   const [old, current] = [reachability(before).checks, reachability(after).checks];
-  const compared = comparePaths(before, old.map(summariseCheck), current.map(summariseCheck));
+  const compared = comparePaths(before, old, current);
   const checks = new Map(current.map((check) => [check.key, check]));
   const paths = (Object.keys(compared) as PathChange[]).flatMap((change) => {
-    return compared[change].map((path) => {
-      const check = path.status === "ok" ? undefined : checks.get(path.key);
-      const description = `${path.description} ${path.status === "ok" ? "now works" : "no longer works"}`;
-      return { change, path: { ...path, description }, at: check && causeIn(check) };
+    return compared[change].map((check) => {
+      const works = check.status === "ok";
+      const description = `${check.description} ${works ? "now works" : "no longer works"}`;
+      const path = { ...summariseCheck(check), description };
+      return { change, path, at: works ? undefined : causeIn(check) };
     });
   });
   const lost = old.filter(

@@ -77,6 +77,18 @@ export function derived<Key extends object, T>(compute: (key: Key) => T): (key: 
   };
 }
 
+/** Like `derived`, for what is asked for by a name or an address. */
+export function derivedBy<Owner extends object, Key, T>(
+  compute: (owner: Owner, key: Key) => T,
+): (owner: Owner, key: Key) => T {
+  const answersOf = derived((_: Owner) => new Map<Key, T>());
+  return (owner, key) => {
+    const answers = answersOf(owner);
+    if (!answers.has(key)) answers.set(key, compute(owner, key));
+    return answers.get(key) as T;
+  };
+}
+
 /** Like `derived`, for what follows from these kinds alone. Snapshots that share them share it. */
 export function derivedFrom<T>(
   kinds: readonly [FactKind, ...FactKind[]],

@@ -44,7 +44,7 @@ export function toTrace(request: TraceRequest, { branches, sampled }: Exploratio
   const paths = branches.map(toPath);
   const delivered = paths.filter((path) => path.outcome === "delivered");
 
-  const assumptions = unique(branches.flatMap(({ run }) => [...run.assumptions]));
+  const assumptions = unique(branches.flatMap(({ run }) => run.assumptions));
   if (sampled) assumptions.push(`The branches beyond the first ${paths.length} end as those do.`);
 
   return {

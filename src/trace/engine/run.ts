@@ -85,7 +85,7 @@ export class Run {
   readonly reply: Hop[] = [];
   readonly forks: Fork[] = [];
   readonly gaps: Uncertainty[] = [];
-  readonly assumptions = new Set<string>();
+  readonly assumptions: string[] = [];
   /** The packet being followed: the outer one, inside a tunnel. */
   packet: Packet;
   onReply = false;
@@ -140,7 +140,7 @@ export class Run {
 
   /** Records something that was not captured and is taken as normal. */
   assume(text: string): void {
-    this.assumptions.add(text);
+    this.assumptions.push(text);
   }
 
   limitMtu(mtu: number | undefined): void {

@@ -1,6 +1,6 @@
 import type { Route, RoutingRule } from "../../model/facts/host.ts";
-import { derived, type Host } from "../../model/snapshot/snapshot.ts";
-import { familyOf, formatIp, type Ip, isLoopback } from "../../net/ip.ts";
+import { derivedBy, type Host } from "../../model/snapshot/snapshot.ts";
+import { type Family, familyOf, formatIp, type Ip, isLoopback } from "../../net/ip.ts";
 import { contains } from "../../net/prefix.ts";
 import { bestRoute, extraTables, tableIsWhole } from "./tables.ts";
 
@@ -30,20 +30,18 @@ type Lookup = Pick<RoutingRule, "table" | "suppressPrefixLength">;
 
 const DEFAULT_LOOKUPS: readonly Lookup[] = [{ table: "local" }, { table: "main" }];
 
-const rulesOf = derived((host: Host) => {
-  const sorted = host.facts("routing-rule").toSorted((a, b) => a.priority - b.priority);
-  return {
-    4: sorted.filter((rule) => rule.family === 4),
-    6: sorted.filter((rule) => rule.family === 6),
-  };
+/** Every host ends in the main table, so rules without it were cut short, and count as not captured. */
+const rulesOf = derivedBy((host: Host, family: Family): RoutingRule[] | undefined => {
+  const rules = host.facts("routing-rule").filter((rule) => rule.family === family);
+  const isWhole = rules.some((rule) => rule.table === "main" && rule.priority >= 32766);
+  return isWhole ? rules.sort((a, b) => a.priority - b.priority) : undefined;
 });
 
 /** What `ip route get` would say. */
 export function lookUpRoute(host: Host, query: RouteQuery): RouteChoice {
-  const rules = rulesOf(host)[familyOf(query.destination)];
+  const rules = rulesOf(host, familyOf(query.destination));
   const missing: string[] = [];
-  // Every host ends in the main table, so rules without it were cut short.
-  const found = rules.some((rule) => rule.table === "main" && rule.priority >= 32766)
+  const found = rules
     ? followRules(host, rules, query, missing)
     : followDefaults(host, query, missing);
   return { type: found.type, route: found.route, rule: found.rule, missing: missing[0] };

@@ -50,7 +50,8 @@ export class ElementSet implements FirewallSet {
   }
 
   find(key: Key): SetElement | undefined {
-    const [index] = [...this.#holding(key, textOf(key)), ...this.#narrowestFirst(key)];
+    if (this.#entries.length === 0) return undefined;
+    const index = this.#holding(key, textOf(key))[0] ?? this.#narrowestFirst(key)[0];
     return index === undefined ? undefined : this.#element(index);
   }
 

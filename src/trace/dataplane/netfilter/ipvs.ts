@@ -6,7 +6,7 @@ import {
 import { deviceRole } from "../../../model/query/devices.ts";
 import { readyEndpoints } from "../../../model/query/endpoints.ts";
 import { proxyMode } from "../../../model/query/proxy.ts";
-import { derived, type Host } from "../../../model/snapshot/snapshot.ts";
+import { derivedBy, type Host } from "../../../model/snapshot/snapshot.ts";
 import { familyOf, type Ip, isLoopback } from "../../../net/ip.ts";
 import { formatIpPort, sameIpPort } from "../../../net/port.ts";
 import { PROTOCOL } from "../../../net/protocol.ts";
@@ -23,19 +23,12 @@ import { memoryOf, trackingOf } from "./state.ts";
 const STICKY_SCHEDULERS = ["sh", "mh"];
 const FIRST_NODE_PORT = 30_000;
 
-const searchedServers = derived((_: Host) => new Map<Ip, VirtualServer[]>());
-
 /** Those on the address or on a mark. An index of them all would outweigh the few that are asked for. */
-function serversAt(host: Host, ip: Ip): readonly VirtualServer[] {
-  const searched = searchedServers(host);
-  const servers =
-    searched.get(ip) ??
-    host.facts("virtual-server").filter(({ match, configuredOnly }) => {
-      return ("mark" in match || match.ip === ip) && !configuredOnly;
-    });
-  searched.set(ip, servers);
-  return servers;
-}
+const serversAt = derivedBy((host: Host, ip: Ip): readonly VirtualServer[] => {
+  return host.facts("virtual-server").filter(({ match, configuredOnly }) => {
+    return ("mark" in match || match.ip === ip) && !configuredOnly;
+  });
+});
 
 function findServer(host: Host, packet: Packet): VirtualServer | undefined {
   const { protocol, to } = packet.flow;

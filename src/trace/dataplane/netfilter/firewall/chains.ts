@@ -5,13 +5,14 @@ import type {
   FirewallTable,
 } from "../../../../model/facts/firewall.ts";
 import type { Located, Stated } from "../../../../model/facts/source.ts";
+import { derivedBy } from "../../../../model/snapshot/snapshot.ts";
 import type { Question } from "../../../engine/run.ts";
 import { jumpsTooOften } from "../state.ts";
 import { candidateRules } from "./chain-index.ts";
 import { ABSENT } from "./fields.ts";
 import { changeMark } from "./marks.ts";
 import { testMatch } from "./matches.ts";
-import { heedsChain, isPolicyChain, policyOf } from "./policy-chains.ts";
+import { heedsChain, isPolicyChain, policyOfChain, policyOfJump } from "./policy-chains.ts";
 import { isQuestion, lookUpSet } from "./sets.ts";
 import { enforceFromObjects, isStalePolicyChain } from "./unmodelled.ts";
 import type { Visit } from "./visit.ts";
@@ -42,7 +43,7 @@ interface Walk {
   readonly visit: Visit;
   readonly base: BaseChain;
   /** How many jumps led here. The kernel refuses rules that loop, but a paste may hold them. */
-  readonly depth: number;
+  depth: number;
   /** The network policies whose chains were entered so far. */
   readonly policies: Stated<string>[];
 }
@@ -53,6 +54,11 @@ type Position = Pick<Verdict, "chain" | "at" | "rule">;
 type Result = Verdict | "return" | undefined;
 
 const DEEPEST_JUMP = 64;
+
+/** A table makes a short chain anew each time, and every packet enters the same few. */
+const chainNamed = derivedBy((table: FirewallTable, name: string) => {
+  return { chain: table.chain(name), isOfPolicy: isPolicyChain(name) };
+});
 
 export function runBaseChain(visit: Visit, base: BaseChain): Verdict {
   const { table, chain } = base;
@@ -173,7 +179,7 @@ function perform(walk: Walk, action: Action, position: Position): Result {
 
 function enterChain(walk: Walk, name: string, { at, rule }: Position): Verdict | undefined {
   const { run, host } = walk.visit;
-  const chain = walk.base.table.chain(name);
+  const { chain, isOfPolicy } = chainNamed(walk.base.table, name);
   if (!chain) {
     const reason = `A rule on ${host.name} continues in chain ${name}, which was not captured.`;
     run.gap("filter", { reason, evidence: [at] });
@@ -186,12 +192,14 @@ function enterChain(walk: Walk, name: string, { at, rule }: Position): Verdict |
 
   if (isStalePolicyChain(walk.visit, name)) enforceFromObjects(walk.visit, name);
   run.aside("filter", `Continues in chain ${name}.`, [at]);
-  const policy = policyOf(chain, rule, at);
+  const policy = policyOfJump(rule, at) ?? (isOfPolicy ? policyOfChain(chain) : undefined);
   if (policy) walk.policies.push(policy);
   const earlier = walk.policies.length;
 
-  const verdict = walkChain({ ...walk, depth: walk.depth + 1 }, chain);
-  if (verdict?.chain !== chain || !isPolicyChain(name)) return verdict;
+  walk.depth++;
+  const verdict = walkChain(walk, chain);
+  walk.depth--;
+  if (verdict?.chain !== chain || !isOfPolicy) return verdict;
   return { ...verdict, policy, tried: walk.policies.slice(earlier) };
 }
 

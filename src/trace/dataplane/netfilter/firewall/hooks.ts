@@ -1,6 +1,6 @@
 import { groupBy } from "../../../../base/collections.ts";
 import type { Hook } from "../../../../model/facts/firewall.ts";
-import { derived } from "../../../../model/snapshot/snapshot.ts";
+import { derivedBy } from "../../../../model/snapshot/snapshot.ts";
 import { packetFamily } from "../../../engine/packet.ts";
 import { queryFor, routeOut } from "../../../routing/heading.ts";
 import { balance, restoreVirtualAddress } from "../ipvs.ts";
@@ -36,33 +36,33 @@ const STAGES: Record<Hook, readonly (readonly [number, Stage])[]> = {
   postrouting: [[100, "nat"]],
 };
 
-/** Chains of one priority stay together. NAT chains all run in their hook's one slot. */
-const arrange = derived((chains: readonly BaseChain[]) => ({
-  nat: chains.filter(({ type }) => type === "nat"),
-  groups: [
-    ...groupBy(
-      chains.filter(({ type }) => type !== "nat"),
-      ({ priority }) => priority,
-    ),
-  ],
-}));
+/** A stage, or chains of one priority. */
+type Slot = readonly [priority: number, work: Stage | readonly BaseChain[]];
+
+/** A hook's work in order. NAT chains all run in its one stage, and others before a stage of their priority. */
+const arrange = derivedBy((chains: readonly BaseChain[], hook: Hook) => {
+  const filters = chains.filter(({ type }) => type !== "nat");
+  const slots: Slot[] = [...groupBy(filters, ({ priority }) => priority), ...STAGES[hook]];
+  return {
+    nat: chains.filter(({ type }) => type === "nat"),
+    slots: slots.sort(([a], [b]) => a - b),
+  };
+});
 
 /** "diverted" when IPVS takes the packet, to send it afresh along `visit.heading`. */
 export function passHook(visit: Visit): "passed" | "diverted" {
+  const { run, host, hook } = visit;
   allowForUnmodelled(visit);
-  const { nat, groups } = arrange(chainsAt(visit.host, visit.hook, packetFamily(visit.run.packet)));
-  const waiting = [...groups];
-  const runChainsUpTo = (limit: number): void => {
-    while (waiting[0] && waiting[0][0] <= limit) runGroup(visit, waiting.shift()?.[1] ?? []);
-  };
-
-  for (const [priority, stage] of STAGES[visit.hook]) {
-    runChainsUpTo(priority);
+  const { nat, slots } = arrange(chainsAt(host, hook, packetFamily(run.packet)), hook);
+  for (const [priority, work] of slots) {
+    if (typeof work !== "string") {
+      runGroup(visit, work);
+      continue;
+    }
     if (priority > 0) allowForUnseenFilters(visit);
-    if (runStage(visit, stage, nat) === "diverted") return "diverted";
+    if (runStage(visit, work, nat) === "diverted") return "diverted";
   }
-  runChainsUpTo(Number.POSITIVE_INFINITY);
-  if (visit.hook === "output") allowForUnseenFilters(visit);
+  if (hook === "output") allowForUnseenFilters(visit);
   return "passed";
 }
 

@@ -35,17 +35,18 @@ const KUBE_ROUTER_POLICY = /^run through nw policy (\S+)$/;
 /** Azure NPM's, which goes on with the pods that the policy selects. */
 const AZURE_POLICY = /^(?:IN|E)GRESS-POLICY-(\S+?)-(?:TO|FROM)-/;
 
-/** The policy that a chain stands for. The chain's name is a hash, so only a comment tells. */
-export function policyOf(
-  chain: Chain,
+// A policy chain's name is a hash, so only a comment tells which policy it stands for.
+
+export function policyOfJump(
   jump: FirewallRule | undefined,
   at: Located,
 ): Stated<string> | undefined {
-  const comment = jump?.comment ?? "";
-  const onJump = (KUBE_ROUTER_POLICY.exec(comment) ?? AZURE_POLICY.exec(comment))?.[1];
-  if (onJump) return stated(at, onJump);
-  if (!isPolicyChain(chain.name)) return undefined;
+  if (!jump?.comment) return undefined;
+  const name = (KUBE_ROUTER_POLICY.exec(jump.comment) ?? AZURE_POLICY.exec(jump.comment))?.[1];
+  return name ? stated(at, name) : undefined;
+}
 
+export function policyOfChain(chain: Chain): Stated<string> | undefined {
   const name = CALICO_POLICY.exec(chain.rules[0]?.comment ?? "")?.[1];
   return name ? stated(chain.locate(0), name.replace(CALICO_PREFIX, "")) : undefined;
 }

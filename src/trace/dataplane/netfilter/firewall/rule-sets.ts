@@ -1,31 +1,28 @@
-import { append } from "../../../../base/collections.ts";
 import type { FirewallTable, Hook } from "../../../../model/facts/firewall.ts";
 import { rulesAreInLegacy, unseenLegacyTables } from "../../../../model/query/captured.ts";
 import { kernelModes, proxyMode } from "../../../../model/query/proxy.ts";
-import { derived, type Host } from "../../../../model/snapshot/snapshot.ts";
+import { derivedBy, type Host } from "../../../../model/snapshot/snapshot.ts";
 import type { Family } from "../../../../net/ip.ts";
 import { packetFamily } from "../../../engine/packet.ts";
-import type { Question, Run } from "../../../engine/run.ts";
+import type { Question } from "../../../engine/run.ts";
 import type { BaseChain } from "./chains.ts";
 import type { Visit } from "./visit.ts";
 
-const NO_CHAINS: readonly BaseChain[] = [];
-
-const baseChainsOf = derived((host: Host): ReadonlyMap<string, BaseChain[]> => {
-  const byHook = new Map<string, BaseChain[]>();
+/** Those of every backend, in the order in which they run. */
+const baseChainsAt = derivedBy((host: Host, hook: Hook): Record<Family, BaseChain[]> => {
   // At equal priority the chain registered last runs first, and nft lists the oldest table first.
-  for (const table of host.facts("firewall-table").toSorted(byAge).reverse()) {
-    for (const chain of table.baseChains().toReversed()) {
-      if (!chain.base) continue;
-      const { hook, priority, type } = chain.base;
-      const families = table.family === "both" ? [4, 6] : [table.family];
-      for (const family of families) {
-        append(byHook, `${hook} ${family}`, { table, chain, priority, type });
-      }
-    }
-  }
-  for (const chains of byHook.values()) chains.sort((a, b) => a.priority - b.priority);
-  return byHook;
+  const tables = host.facts("firewall-table").toSorted(byAge);
+  const oldestFirst = tables.flatMap((table) => {
+    return table.baseChains().flatMap((chain) => {
+      if (chain.base?.hook !== hook) return [];
+      return { table, chain, priority: chain.base.priority, type: chain.base.type };
+    });
+  });
+  const chains = oldestFirst.reverse().sort((a, b) => a.priority - b.priority);
+  return {
+    4: chains.filter(({ table }) => table.family !== 6),
+    6: chains.filter(({ table }) => table.family !== 4),
+  };
 });
 
 function byAge(a: FirewallTable, b: FirewallTable): number {
@@ -34,9 +31,8 @@ function byAge(a: FirewallTable, b: FirewallTable): number {
   return rank(a) - rank(b);
 }
 
-/** The chains of every backend at one hook, in the order in which they run. */
 export function chainsAt(host: Host, hook: Hook, family: Family): readonly BaseChain[] {
-  return baseChainsOf(host).get(`${hook} ${family}`) ?? NO_CHAINS;
+  return baseChainsAt(host, hook)[family];
 }
 
 function tablesFor(host: Host, family: Family): FirewallTable[] {
@@ -67,13 +63,10 @@ function hasBuiltInChains(table: FirewallTable): boolean {
   return [...names, "OUTPUT"].every((name) => table.chain(name));
 }
 
-const knownTables = derived((host: Host) => {
-  const of = (family: Family) => ({
-    filter: tableIsKnown(host, family, "filter"),
-    nat: tableIsKnown(host, family, "nat"),
-  });
-  return { 4: of(4), 6: of(6) };
-});
+const knownTables = derivedBy((host: Host, family: Family) => ({
+  filter: tableIsKnown(host, family, "filter"),
+  nat: tableIsKnown(host, family, "nat"),
+}));
 
 export function legacyRulesMissing(host: Host): Question {
   const reason = `iptables warns that ${host.name} has legacy tables, which were not captured (iptables-legacy-save). No captured rule is kube-proxy's, so the cluster's rules may be there.`;
@@ -88,8 +81,8 @@ export function allowForUnseenFilters({ run, host, hook }: Visit): void {
     run.gap("filter", legacyRulesMissing(host));
     return;
   }
-  assumeNoOtherBackend(run, host, family);
-  if (knownTables(host)[family].filter) return;
+  for (const text of assumedOfOtherBackends(host, family)) run.assume(text);
+  if (knownTables(host, family).filter) return;
   if (chainsAt(host, hook, family).some(({ table }) => table.name === "filter")) return;
 
   const reason = `The firewall rules of ${host.name} were not captured in full (${saveCommand(family)}).`;
@@ -109,7 +102,7 @@ export function allowForUnseenNat({ run, host, hook }: Visit): void {
   }
 
   const shown = chainsAt(host, hook, family).some(({ table }) => table.name === "nat");
-  if (!shown && !knownTables(host)[family].nat) {
+  if (!shown && !knownTables(host, family).nat) {
     const reason = `The NAT rules of ${host.name} were not captured in full (${saveCommand(family)}).`;
     run.gap("translate", { reason });
   }
@@ -119,17 +112,17 @@ function isWholeNativeTable(table: FirewallTable): boolean {
   return table.backend === "nftables" && table.whole;
 }
 
-function assumeNoOtherBackend(run: Run, host: Host, family: Family): void {
-  const tables = tablesFor(host, family);
-  if (!host.listing("nft-tables", { family })) {
-    run.assume(`${host.name} has no nftables rules beyond those captured.`);
-  }
-  const backends = new Set(tables.map((table) => table.backend));
+const assumedOfOtherBackends = derivedBy((host: Host, family: Family): string[] => {
+  const assumed = host.listing("nft-tables", { family })
+    ? []
+    : [`${host.name} has no nftables rules beyond those captured.`];
+  const backends = new Set(tablesFor(host, family).map((table) => table.backend));
   if (unseenLegacyTables(host)) {
-    run.assume(
+    assumed.push(
       `The iptables-legacy tables of ${host.name}, which exist but were not captured, are empty.`,
     );
   } else if (!backends.has("iptables-legacy") && backends.has("iptables-nft")) {
-    run.assume(`${host.name} has no iptables-legacy rules, since none were captured.`);
+    assumed.push(`${host.name} has no iptables-legacy rules, since none were captured.`);
   }
-}
+  return assumed;
+});
