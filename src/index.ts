@@ -24,7 +24,7 @@ export {
   renderTrialMarkdown,
   renderTrialText,
 } from "./report/index.ts";
-export type { Command, Confidence, Fix, FixStep, Rule, Severity } from "./rules/kit/rule.ts";
+export type { Command, Confidence, Rule, Severity } from "./rules/kit/rule.ts";
 export { type Outcome, type TraceRequest, TraceRequestError } from "./trace/types.ts";
 
 /** A string is the path of a file, folder or archive. `name` is the path that evidence shows. */

@@ -28,6 +28,6 @@ export async function proofSeconds(folder: string): Promise<number> {
   const findings = buildFindings(examinations, [], new Quotations());
 
   const started = spent();
-  const tried = withTriedFixes(findings, examinations, new Set());
+  const tried = withTriedFixes(findings, examinations, new Set(), console.error);
   return tried.some(({ fix }) => fix.tried) ? spent() - started : 0;
 }

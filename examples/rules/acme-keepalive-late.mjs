@@ -1,5 +1,5 @@
 // A rule that only its own team could write, since it rests on a fact about their network.
-import { cite, sh } from "deadhop/rules";
+import { cite, run } from "deadhop/rules";
 
 const KEY = "net.ipv4.tcp_keepalive_time";
 const GATEWAY_IDLE_SECONDS = 350;
@@ -42,7 +42,8 @@ export default {
         steps: [
           {
             text: "Send keepalives sooner, and put the same setting in the node's image.",
-            command: sh`sysctl -w ${`${KEY}=${WANTED_SECONDS}`}`,
+            command: run`sysctl -w ${`${KEY}=${WANTED_SECONDS}`}`,
+            nodes: all.map((each) => each.host.name),
           },
         ],
       },

@@ -1,6 +1,7 @@
 import { groupBy, unique, uniqueBy } from "../base/collections.ts";
+import { printStep } from "../rules/kit/fixes/print.ts";
 import { surerFirst } from "../rules/kit/gravity.ts";
-import type { Fix, FixStep } from "../rules/kit/rule.ts";
+import type { Fix } from "../rules/kit/rule.ts";
 import type { Trace } from "../trace/types.ts";
 import { basisOf } from "./basis.ts";
 import { type OrderedFault, orderByCause } from "./causes.ts";
@@ -82,9 +83,7 @@ function shorten(trace: Trace): Trace {
   return { ...trace, paths: failingFirst.slice(0, MOST_PROVING_PATHS) };
 }
 
-/** A step's effect holds parts of the model, which a report cannot. */
 export function reportedFix(fix: Fix): Finding["fix"] {
-  const reported = (steps: readonly FixStep[]) => steps.map(({ effect: _, ...step }) => step);
-  const alternatives = fix.alternatives?.map(({ steps }) => ({ steps: reported(steps) }));
-  return { ...fix, steps: reported(fix.steps), alternatives };
+  const alternatives = fix.alternatives?.map(({ steps }) => ({ steps: steps.map(printStep) }));
+  return { ...fix, steps: fix.steps.map(printStep), alternatives };
 }

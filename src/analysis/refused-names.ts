@@ -1,8 +1,10 @@
 // Quotes protect the shell, but not the program that gets the word: to kubectl, a node called
 // `-lzq` is a label selector. So a command that holds such a name is left out, whichever rule made it.
+
 import { sentences } from "../base/words.ts";
 import { devicesOf } from "../model/query/cluster.ts";
 import { derived, type Snapshot } from "../model/snapshot/snapshot.ts";
+import { printStep } from "../rules/kit/fixes/print.ts";
 import type { Command, Fix, FixStep } from "../rules/kit/rule.ts";
 import { isPlainName, REFUSED_NAME, sh } from "../rules/kit/shell.ts";
 
@@ -52,7 +54,8 @@ export function safeCommands(snapshot: Snapshot, commands: readonly Command[]): 
 
 export function safeFix(snapshot: Snapshot, fix: Fix): Fix {
   const safeStep = (step: FixStep): FixStep => {
-    if (isSafe(snapshot, step.command) && isSafe(snapshot, step.snippet)) return step;
+    const { command, snippet } = printStep(step);
+    if (isSafe(snapshot, command) && isSafe(snapshot, snippet)) return step;
     return { text: sentences(step.text, LEFT_OUT), disruptive: step.disruptive };
   };
   return {

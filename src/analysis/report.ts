@@ -49,3 +49,7 @@ export interface Change<Proof = Evidence>
 }
 
 export type CitedChange = Change<Citation>;
+
+/** As it is reported: a rule's operations and manifests have become text. */
+export type Fix = Finding["fix"];
+export type FixStep = Fix["steps"][number];

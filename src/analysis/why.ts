@@ -2,6 +2,7 @@ import { isDefined, unique } from "../base/collections.ts";
 import { allowingPolicy } from "../model/policy/index.ts";
 import type { Snapshot } from "../model/snapshot/snapshot.ts";
 import { withKubectl } from "../rules/kit/commands.ts";
+import { printStep } from "../rules/kit/fixes/print.ts";
 import type { FixStep } from "../rules/kit/rule.ts";
 import type { Observation } from "../trace/dataplane/api/observation.ts";
 import { answerQuestion } from "../trace/index.ts";
@@ -10,7 +11,7 @@ import type { TraceRequest } from "../trace/types.ts";
 import { describeDamage } from "./damage.ts";
 import type { AnalyzeOptions } from "./diagnose.ts";
 import { examine, type RuleFault } from "./examine.ts";
-import { buildFindings } from "./findings.ts";
+import { buildFindings, reportedFix } from "./findings.ts";
 import { withTriedFixes } from "./fixes/index.ts";
 import type { LoadedInput } from "./load.ts";
 import { Quotations } from "./quotations.ts";
@@ -34,12 +35,15 @@ export function askerOf(loaded: LoadedInput, { rules, mutes = [], state }: AskOp
   const warning = describeDamage(loaded.intake.damage);
   const quotations = new Quotations();
 
+  const notices: string[] = [];
   let found: Found | undefined;
   function find(): Found {
     const muted = new Set(mutes.flatMap(({ fingerprint }) => fingerprint ?? []));
     const examination = examine(snapshot, rules, muted);
     const untried = buildFindings([examination], mutes, quotations);
-    const findings = withTriedFixes(untried, [examination], muted);
+    const findings = withTriedFixes(untried, [examination], muted, ({ message }) =>
+      notices.push(message),
+    );
     return { findings, faults: examination.faults };
   }
 
@@ -56,12 +60,12 @@ export function askerOf(loaded: LoadedInput, { rules, mutes = [], state }: AskOp
     return {
       ...checklist,
       summary: warning ? `${warning} ${checklist.summary}` : checklist.summary,
-      assumptions: [...(loaded.caveats ?? []), ...checklist.assumptions],
+      assumptions: [...(loaded.caveats ?? []), ...checklist.assumptions, ...notices],
       checks: checklist.checks.map((check) => {
         return { ...check, evidence: quotations.all(check.evidence) };
       }),
       findings: withCauses(faults.flat(), found?.findings ?? []),
-      fix: steps.length > 0 ? { steps } : undefined,
+      fix: steps.length > 0 ? reportedFix({ steps }) : undefined,
       collect: commands.map(withKubectl),
     };
   }
@@ -113,8 +117,9 @@ function explains(snapshot: Snapshot, { fault }: RuleFault, trouble: Observation
   // One policy denies many connections, so only a finding about this one will do.
   if (denial) {
     if (!sharesSubject) return false;
-    const manifest = liftingStep(snapshot, trouble)?.snippet;
-    const liftsIt = manifest && fault.fix.steps.some(({ snippet }) => snippet === manifest);
+    const lifting = liftingStep(snapshot, trouble);
+    const manifests = fault.fix.steps.map((step) => printStep(step).snippet);
+    const liftsIt = lifting && manifests.includes(printStep(lifting).snippet);
     return layer === "name" ? fault.variant === "dns" : Boolean(liftsIt);
   }
   if (brokenPath && fault.explains?.(brokenPath)) return true;
@@ -130,8 +135,8 @@ function liftingStep(snapshot: Snapshot, { denial, layer }: Observation): FixSte
   if (!denial) return undefined;
   const { connection, decision } = denial;
   const protocols = layer === "name" ? (["udp", "tcp"] as const) : undefined;
-  const allowing = allowingPolicy(snapshot, connection, decision, protocols);
+  const snippet = allowingPolicy(snapshot, connection, decision, protocols);
   const what = layer === "name" ? "the look-up" : `the ${decision.direction}`;
   const text = `If it is meant to work, apply this policy. It allows ${what}, and nothing else.`;
-  return allowing && { text, snippet: allowing.manifest };
+  return snippet && { text, snippet };
 }

@@ -1,9 +1,10 @@
 import { CORE_SCHEMA, load } from "js-yaml";
 import type { Located } from "../model/facts/source.ts";
+import type { Assignments, Json, Target } from "../model/platform/operation.ts";
 import { baseName, isOperator, scanWords } from "../parse/command-line.ts";
 import { splitAssignment } from "../parse/config/flags.ts";
 import { splitOptions } from "../parse/kube/kubectl.ts";
-import { type Action, type Change, ChangeError, type Json, type Target } from "./types.ts";
+import { type Action, type Change, ChangeError } from "./types.ts";
 
 type Options = ReadonlyMap<string, string>;
 
@@ -66,10 +67,10 @@ function actionsOf(words: readonly string[]): Action[] {
     const [key, value] = splitAssignment(word);
     return value === undefined ? [key.slice(0, -1), null] : [key, value];
   });
-  return targets.map((target) => actionOn(target, new Map(pairs)));
+  return targets.map((target) => actionOn(target, pairs));
 }
 
-type ActionOn = (target: Target, pairs: ReadonlyMap<string, string | null>) => Action;
+type ActionOn = (target: Target, pairs: Assignments) => Action;
 
 function actionOf(verb: string, options: Options): ActionOn | undefined {
   const container = options.get("--containers");
@@ -138,6 +139,6 @@ function targetsOf(operands: readonly string[], options: Options): Target[] | un
   const terms = (selector?.split(",") ?? []).map((term) => /^([\w./-]+)==?([\w.-]*)$/.exec(term));
   const node = /^spec\.nodeName==?([^,]+)$/.exec(fields ?? "")?.[1];
   if (terms.includes(null) || (fields && !node)) return undefined;
-  const labels = new Map(terms.map((term) => [term?.[1] ?? "", term?.[2] ?? ""]));
+  const labels = terms.map((term) => [term?.[1] ?? "", term?.[2] ?? ""] as const);
   return [{ type, namespace: namespace ?? "default", labels, node }];
 }

@@ -1,8 +1,9 @@
 import type { Reading } from "../model/facts/fact.ts";
 import type { Located } from "../model/facts/source.ts";
-import { yamlFormat } from "../parse/kube/document-formats.ts";
+import type { JsonObject } from "../model/platform/operation.ts";
+import { jsonFormat } from "../parse/kube/document-formats.ts";
 import { isObjectFact } from "./objects/names.ts";
-import { readAs } from "./sources.ts";
+import { readDocument } from "./objects/patch.ts";
 import type { Change } from "./types.ts";
 
 /** Manifests that are applied together. Their sources' origin must be proposed. */
@@ -15,9 +16,9 @@ export function changesOfReadings(readings: readonly Reading[]): Change[] {
 }
 
 /** A manifest that is in no file, such as a fix's. */
-export function changesOfManifest(text: string, at: Located): Change[] {
-  const source = { ...at.source, kind: yamlFormat.id };
-  const facts = readAs(yamlFormat, text.split("\n"), { source, line: at.line });
+export function changesOfManifest(manifest: JsonObject, at: Located): Change[] {
+  const source = { ...at.source, kind: jsonFormat.id };
+  const facts = readDocument(manifest, { source, line: at.line });
   const changes = changesOfReadings([{ source, facts }]);
   return changes.length > 0
     ? changes

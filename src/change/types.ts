@@ -5,39 +5,15 @@ import type { Socket } from "../model/facts/host.ts";
 import type { ObjectReference } from "../model/facts/kube.ts";
 import type { Located } from "../model/facts/source.ts";
 import type { Unmodelled } from "../model/facts/unmodelled.ts";
+import type { NodeOperation, ObjectOperation } from "../model/platform/operation.ts";
 import type { Snapshot } from "../model/snapshot/snapshot.ts";
 import type { Ip } from "../net/ip.ts";
 
-export type Json = string | number | boolean | null | Json[] | JsonObject;
-export interface JsonObject {
-  [key: string]: Json | undefined;
-}
-
-/** Objects of one kind: the one of that name, or those with these labels, on this node. */
-export interface Target extends Omit<ObjectReference, "name"> {
-  readonly name?: string;
-  readonly labels?: ReadonlyMap<string, string>;
-  readonly node?: string;
-}
-
-export type PatchType = "strategic" | "merge" | "json";
-
-/** One thing that someone could do to a cluster. A target's `type` is any of kubectl's names. */
+/** One thing that someone could do to a cluster. */
 export type Action =
   /** What manifests were read into. */
   | { type: "apply"; facts: readonly Fact[] }
-  | { type: "delete"; target: Target }
-  | { type: "patch"; target: Target; patchType: PatchType; patch: Json }
-  /** null removes a label or a variable. */
-  | { type: "label"; target: Target; labels: ReadonlyMap<string, string | null> }
-  | {
-      type: "set-env";
-      target: Target;
-      container?: string;
-      variables: ReadonlyMap<string, string | null>;
-    }
-  | { type: "scale"; target: Target; replicas: number }
-  | { type: "rollout-restart"; target: Target }
+  | ObjectOperation
   /** `key` is as in `Config.settings`, and no values unset it. The component restarts with it. */
   | { type: "set"; component: Component; key: string; values: readonly string[] }
   /** Without `nodes`, everywhere. */
@@ -55,7 +31,8 @@ export type Action =
       services: readonly Omit<ObjectReference, "type">[];
       ips: readonly Ip[];
     }
-  | { type: "node-command"; node: string; command: string }
+  /** A line of shell, or programs of which each runs if the one before it succeeds. */
+  | { type: "node-command"; node: string; command: string | readonly NodeOperation[] }
   /** Something that was asked for, and whose effect is not known. */
   | { type: "unknown"; why: string };
 

@@ -1,4 +1,4 @@
-import type { Fix } from "../rules/kit/rule.ts";
+import type { Fix } from "../analysis/report.ts";
 import type { StoredFinding } from "./stored.ts";
 
 export interface CauseWithEffects<Found extends StoredFinding = StoredFinding> {

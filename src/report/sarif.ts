@@ -1,9 +1,9 @@
 import type { Location, Log, Notification, ReportingDescriptor, Result } from "sarif";
 import manifest from "../../package.json" with { type: "json" };
 import { describeDamage } from "../analysis/damage.ts";
-import type { Evidence, Finding, Lead, Report } from "../analysis/report.ts";
+import type { Evidence, Finding, Fix, FixStep, Lead, Report } from "../analysis/report.ts";
 import { findRule } from "../rules/find.ts";
-import type { Fix, FixStep, Rule, Severity } from "../rules/kit/rule.ts";
+import type { Rule, Severity } from "../rules/kit/rule.ts";
 import { printable } from "./printable.ts";
 import { renderRulePage } from "./rule-page.ts";
 

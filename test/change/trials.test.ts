@@ -69,16 +69,15 @@ test("applying any of a capture's own objects changes nothing, with or without t
     fc.shuffledSubarray(objects, { minLength: 1 }),
     fc.boolean(),
     (some, isBare) => {
-      const documents = some.map((object) => {
+      const items = some.map((object) => {
         const isStripped = isBare && ["Service", "ConfigMap"].includes(object.kind);
         const { name, namespace, labels } = object.metadata;
-        return dump(
-          isStripped
-            ? { ...object, metadata: { name, namespace, labels }, status: undefined }
-            : object,
-        );
+        return isStripped
+          ? { ...object, metadata: { name, namespace, labels }, status: undefined }
+          : object;
       });
-      const changed = applyChanges(capture.main, changesOfManifest(documents.join("---\n"), at));
+      const list = { apiVersion: "v1", kind: "List", items };
+      const changed = applyChanges(capture.main, changesOfManifest(list, at));
       expect([changed.effects, changed.notModelled, changed.refused]).toEqual([[], [], []]);
       expect(changed.snapshot).toBe(capture.main);
     },

@@ -85,7 +85,7 @@ ruleTable("client-address-wrong", {
         { container: FROM_CONFIG_MAP },
         { "map.yaml": configMap({ ORDERS_ADDR: "nowhere:8080" }) },
       ),
-      fix: ["patch configmap settings", "orders:8080", "rollout restart deployment/web"],
+      fix: ["patch configmap settings", "orders:8080", "rollout restart deployment web"],
     },
     {
       name: "the pod's port, in manifests alone",

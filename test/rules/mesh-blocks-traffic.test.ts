@@ -33,7 +33,7 @@ ruleTable("mesh-blocks-traffic", {
       input: pods("1/1") + table("STRICT") + NO_CHAIN,
       variant: "mutual-tls",
       confidence: "confirmed",
-      fix: ["label namespace batch"],
+      fix: ["label --overwrite namespace batch"],
     },
     { name: "a reset", input: RESET + pods("1/1") + MESH_WIDE, confidence: "likely" },
     {

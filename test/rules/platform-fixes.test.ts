@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { INSTALLERS } from "../../src/model/platform/installers/index.ts";
+import { printStep } from "../../src/rules/kit/fixes/print.ts";
 import * as kit from "../../src/rules/kit/index.ts";
 import { snapshotOf } from "../support/analyze.ts";
 import { expectSoundFix, installersNamed } from "../support/fixes.ts";
@@ -36,6 +37,8 @@ const restart = (snapshot) => [kit.restartPlugin(snapshot, "", ["w1"])];
 const proxy = (snapshot) => [kit.setProxySetting(snapshot, "ipvs-strict-arp", ["true"])];
 const kubelet = (snapshot) => [kit.setKubeletSetting(snapshot, "resolv-conf", "/etc/real.conf")];
 
+const printed = (ways) => ways.map((steps) => steps.map(printStep));
+
 function pluginSetting(snapshot, key, value) {
   return kit.setPluginSetting(snapshot, { key, value, otherwise: "Set it." });
 }
@@ -63,11 +66,11 @@ describe.each([...INSTALLERS.map(({ name }) => name), undefined])("under %s", (i
       expect(kit.installer(snapshot)?.value).toBe(installer);
       expect(kit.networkPlugin(snapshot)?.value).toBe(plugin.name);
 
-      const advice = allAdvice(snapshot);
+      const advice = printed(allAdvice(snapshot));
       for (const steps of advice) expectSoundFix({ steps });
       const named = installersNamed(advice);
       expect(named.filter((name) => name !== installer)).toEqual([]);
-      expect(restart(snapshot)[0][0].command).toBe(
+      expect(printed(restart(snapshot))[0][0].command).toBe(
         `kubectl -n ${agent.namespace} delete pod ${agent.name}-x7k2p`,
       );
     },
@@ -150,13 +153,14 @@ test.each([
   ["EKS", nodes("v1.31.7-eks-c9b9175"), proxy, "configmap kube-proxy-config", "config.conf"],
   ["Kubespray's kubelet", said("Kubespray"), kubelet, "kubelet-config.yaml", "/var/lib/kubelet"],
 ])("a fix fits %s", async (_name, input, ways, says, neverSays) => {
-  const text = JSON.stringify(ways(await snapshotOf(input)));
+  const text = JSON.stringify(printed(ways(await snapshotOf(input))));
   expect(text).toContain(says);
   expect(text).not.toContain(neverSays);
 });
 
 test("each way of installing Calico is an alternative, when the input does not tell", async () => {
-  const { steps, alternatives } = kit.oneOf(...mtu(await snapshotOf("We use Calico as the CNI.")));
+  const ways = printed(mtu(await snapshotOf("We use Calico as the CNI.")));
+  const { steps, alternatives } = kit.oneOf(...ways);
   expect(steps[0].command).toContain("calico-config");
   expect(alternatives.map((way) => way.steps[0].command)).toEqual([
     expect.stringContaining("patch installation"),

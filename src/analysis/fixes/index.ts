@@ -13,7 +13,7 @@ export function withTriedFixes(
   findings: readonly Finding[],
   examinations: readonly Examination[],
   muted: ReadonlySet<string>,
-  notice: (notice: Notice) => void = () => {},
+  notice: (notice: Notice) => void,
 ): Finding[] {
   const prover = new FixProver(muted);
   return findings.map((finding) => {

@@ -1,3 +1,4 @@
+import type { NodeOperation } from "../../model/platform/operation.ts";
 import { baseName, isOperator, scanWords } from "../../parse/command-line.ts";
 import type { Simulation } from "../simulation.ts";
 import { ChangeError, type ChangeOf } from "../types.ts";
@@ -38,9 +39,10 @@ export function runOnNode(simulation: Simulation, change: ChangeOf<"node-command
     const known = simulation.snapshot.hosts.slice(0, 10).map(({ name }) => name);
     throw new ChangeError(`The capture has no node ${node}. It has: ${known.join(", ")}.`);
   }
-  const statements = statementsOf(command);
+  const statements = typeof command === "string" ? statementsOf(command) : command.map(statementOf);
   const reach = { nodes: [host.name] };
-  if (/[$`]/.test(command) || statements.some(({ after }) => after === "|")) {
+  const isPiped = statements.some(({ after }) => after === "|");
+  if (typeof command === "string" && (isPiped || /[$`]/.test(command))) {
     const why = "pipes, variables and substitutions are not followed";
     simulation.cannotModel(at, `On ${host.name}, \`${command}\` is not modelled: ${why}.`, reach);
     return;
@@ -59,6 +61,10 @@ export function runOnNode(simulation: Simulation, change: ChangeOf<"node-command
       last = runStatement(new Machine(simulation, host, at), words, named, change);
     }
   }
+}
+
+function statementOf({ argv, into }: NodeOperation): Statement {
+  return { after: "&&", words: into ? [...argv, ">", into] : [...argv] };
 }
 
 function statementsOf(command: string): Statement[] {

@@ -8,9 +8,9 @@ import type {
   Workload,
 } from "../../model/facts/kube.ts";
 import type { Stated } from "../../model/facts/source.ts";
+import type { JsonObject } from "../../model/platform/operation.ts";
 import { formatIp, type Ip } from "../../net/ip.ts";
 import { formatPrefix } from "../../net/prefix.ts";
-import type { JsonObject } from "../types.ts";
 import { type ObjectFact, typeOf } from "./names.ts";
 import { gatewayBody, routeBody } from "./route-documents.ts";
 

@@ -63,7 +63,7 @@ export function changeObjects(simulation: Simulation, change: Aimed | ChangeOf<"
 
 /** kube-proxy's own objects need not have been captured. */
 function restartsProxy(simulation: Simulation, { type, target, at }: Aimed): boolean {
-  const isProxy = PROXY_NAME.test(target.name ?? target.labels?.get("k8s-app") ?? "");
+  const isProxy = PROXY_NAME.test(target.name ?? new Map(target.labels).get("k8s-app") ?? "");
   const deletesPods = type === "delete" && /^po(ds?)?$/i.test(target.type);
   if (!isProxy || !(deletesPods || type === "rollout-restart")) return false;
 

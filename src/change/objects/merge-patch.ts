@@ -1,5 +1,5 @@
 import { applyPatch, type Operation } from "rfc6902";
-import type { Json, JsonObject, PatchType } from "../types.ts";
+import type { Json, JsonObject, PatchType } from "../../model/platform/operation.ts";
 
 /** The lists that a strategic merge patch merges, with the keys that can identify their items. */
 const MERGE_KEYS = new Map([

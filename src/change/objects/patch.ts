@@ -3,10 +3,11 @@ import { listOf } from "../../base/words.ts";
 import type { Fact } from "../../model/facts/fact.ts";
 import type { ConfigMap, Workload } from "../../model/facts/kube.ts";
 import { type Located, stated } from "../../model/facts/source.ts";
+import type { Json, JsonObject } from "../../model/platform/operation.ts";
 import { jsonFormat } from "../../parse/kube/document-formats.ts";
 import type { Simulation } from "../simulation.ts";
 import { readAs } from "../sources.ts";
-import type { ChangeOf, Effect, Json, JsonObject } from "../types.ts";
+import type { ChangeOf, Effect } from "../types.ts";
 import { sameValue, withDifference } from "../values.ts";
 import { admit } from "./apply.ts";
 import { documentOf } from "./documents.ts";
@@ -95,7 +96,7 @@ function patchConfigMap(live: ConfigMap, change: Patch): ConfigMap | undefined {
 
 /** `kubectl set env`, as a patch. */
 export function variablesPatch(workload: Workload, change: ChangeOf<"set-env">): Patch {
-  const env = [...change.variables].map(([name, value]): JsonObject => {
+  const env = change.variables.map(([name, value]): JsonObject => {
     return value === null ? { name, $patch: "delete" } : { name, value, valueFrom: null };
   });
   const named = (workload.template?.containers ?? []).filter(({ name, role }) => {

@@ -5,7 +5,7 @@ import {
   type RouteRule,
   type TrafficRoute,
 } from "../../model/facts/kube.ts";
-import type { JsonObject } from "../types.ts";
+import type { JsonObject } from "../../model/platform/operation.ts";
 
 const API_VERSION = `${GATEWAY_GROUP}/v1`;
 const INGRESS_TYPES = new Map([

@@ -7,6 +7,7 @@ import {
   workloadTypeNamed,
 } from "../../model/facts/kube.ts";
 import type { Located } from "../../model/facts/source.ts";
+import type { Target } from "../../model/platform/operation.ts";
 import { CONTROLLER_LABEL } from "../../model/policy/index.ts";
 import { workloadName } from "../../model/query/pod-names.ts";
 import { inSameNamespace } from "../../model/query/selectors.ts";
@@ -14,7 +15,6 @@ import { withTemplate } from "../../model/query/workloads.ts";
 import type { Snapshot } from "../../model/snapshot/snapshot.ts";
 import { kindNamed } from "../../parse/kube/kinds/index.ts";
 import type { Simulation } from "../simulation.ts";
-import type { Target } from "../types.ts";
 import { isClusterWide, isObjectFact, kubectlTypeOf, type ObjectFact } from "./names.ts";
 
 const FACT_KINDS = Object.keys(KUBE_KINDS) as (keyof typeof KUBE_KINDS)[];
@@ -36,7 +36,7 @@ function isMeant(object: ObjectFact, { name, namespace, labels, node }: Target):
   return (
     (name ?? own) === own &&
     (isClusterWide(object) || inSameNamespace(object, { namespace })) &&
-    [...(labels ?? [])].every(([key, value]) => object.labels?.get(key)?.value === value) &&
+    (labels ?? []).every(([key, value]) => object.labels?.get(key)?.value === value) &&
     (node === undefined || (object.kind === "pod" && object.node?.value === node))
   );
 }

@@ -1,11 +1,16 @@
+import type { JsonObject, Operation } from "./operation.ts";
+
 export interface Step {
   readonly text: string;
-  /** Whatever in it came from the bundle is quoted, or was checked to be a plain name. */
-  readonly command?: string;
+  /**
+   * Operations are printed as one command, and tried on the model. Text is for a command that no
+   * operation describes, and must quote whatever came from the bundle.
+   */
+  readonly command?: Operation | readonly Operation[] | string;
   /** The nodes on which the command runs. Absent for kubectl, and where the input does not tell. */
   readonly nodes?: readonly string[];
-  /** Lines to put in a file. */
-  readonly snippet?: string;
+  /** A manifest to apply, which is tried, or lines to put in a file. */
+  readonly snippet?: JsonObject | string;
   /** It interrupts traffic or restarts workloads. */
   readonly disruptive?: boolean;
 }
@@ -33,16 +38,12 @@ export function nested(path: string, value: string): string {
 export function setChartValues(chart: string, values: string): Step {
   return {
     text: `Add this to the HelmChartConfig ${chart}, or create it with kubectl apply. Helm owns the chart's objects, and undoes a direct edit.`,
-    snippet: [
-      "apiVersion: helm.cattle.io/v1",
-      "kind: HelmChartConfig",
-      "metadata:",
-      `  name: ${chart}`,
-      "  namespace: kube-system",
-      "spec:",
-      "  valuesContent: |-",
-      values.replace(/^/gm, "    "),
-    ].join("\n"),
+    snippet: {
+      apiVersion: "helm.cattle.io/v1",
+      kind: "HelmChartConfig",
+      metadata: { name: chart, namespace: "kube-system" },
+      spec: { valuesContent: values },
+    },
   };
 }
 

@@ -1,5 +1,6 @@
 import { formatPrefix, hostPrefix } from "../../net/prefix.ts";
 import { NAMESPACE_NAME } from "../facts/condition.ts";
+import type { JsonObject } from "../platform/operation.ts";
 import type { Snapshot } from "../snapshot/snapshot.ts";
 import { lastingLabels } from "./ends.ts";
 import { onTheWire } from "./judge.ts";
@@ -10,13 +11,6 @@ const NAMING_LABELS = ["app.kubernetes.io/name", "app", "k8s-app", "name", "run"
 /** These change with a release, and would end the permission. */
 const RELEASE_LABEL = /(?:^|[/.-])(?:version|chart|revision|managed-by)$/;
 
-export interface AllowingPolicy {
-  readonly name: string;
-  readonly namespace: string;
-  /** YAML. */
-  readonly manifest: string;
-}
-
 /**
  * The NetworkPolicy that allows this one connection in the direction that denies it. There is none
  * when a rule denies it, since that comes first, or when the ends cannot be named narrowly.
@@ -26,58 +20,47 @@ export function allowingPolicy(
   asked: Connection,
   { direction, reason, by }: Decision,
   protocols: readonly Connection["protocol"][] = [asked.protocol],
-): AllowingPolicy | undefined {
+): JsonObject | undefined {
   const connection = onTheWire(snapshot, asked);
   const { own, peer } = endsOf(connection, direction);
   const namespace = own.namespace ?? "default";
-  const peers = peerLines(peer, namespace, snapshot);
+  const peers = peersOf(peer, namespace, snapshot);
   const isInOwnTier = by.every(({ policy }) => (policy.tier ?? "default") === "default");
   const isNarrow = selectorOf(own).length > 0 || (own.labels && own.name === undefined);
   if (reason !== "isolated" || !isInOwnTier || !isNarrow || !peers) return undefined;
 
   const name = `allow-${[connection.from, connection.to].map(shortName).join("-to-")}-${connection.port}`;
-  const ports = protocols.flatMap((protocol) => {
-    return [`- protocol: ${protocol.toUpperCase()}`, `  port: ${scalar(connection.port)}`];
-  });
-  const rule = [direction === "egress" ? "to:" : "from:", ...peers, "ports:", ...ports];
-  const lines = [
-    "apiVersion: networking.k8s.io/v1",
-    "kind: NetworkPolicy",
-    "metadata:",
-    ...indented([`name: ${scalar(name)}`, `namespace: ${scalar(namespace)}`]),
-    "spec:",
-    ...indented([
-      ...selectorLines("podSelector", selectorOf(own)),
-      `policyTypes: [${direction === "egress" ? "Egress" : "Ingress"}]`,
-      `${direction}:`,
-      ...item(rule),
-    ]),
-  ];
-  return { name, namespace, manifest: lines.join("\n") };
+  const ports = protocols.map((each) => ({ protocol: each.toUpperCase(), port: connection.port }));
+  return {
+    apiVersion: "networking.k8s.io/v1",
+    kind: "NetworkPolicy",
+    metadata: { name, namespace },
+    spec: {
+      podSelector: matching(selectorOf(own)),
+      policyTypes: [direction === "egress" ? "Egress" : "Ingress"],
+      [direction]: [{ [direction === "egress" ? "to" : "from"]: peers, ports }],
+    },
+  };
 }
 
 function selectorOf(end: End): [string, string][] {
   return lastingLabels(end).filter(([key]) => !RELEASE_LABEL.test(key));
 }
 
-function peerLines(peer: End, namespace: string, snapshot: Snapshot): string[] | undefined {
+function peersOf(peer: End, namespace: string, snapshot: Snapshot): JsonObject[] | undefined {
   if (peer.kind !== "pod") {
     if (!peer.ips?.length || !surroundings(snapshot).blocksMatch(peer)) return undefined;
-    return peer.ips.flatMap((ip) => ["- ipBlock:", `    cidr: ${formatPrefix(hostPrefix(ip))}`]);
+    return peer.ips.map((ip) => ({ ipBlock: { cidr: formatPrefix(hostPrefix(ip)) } }));
   }
   const labels = selectorOf(peer);
   if (labels.length === 0) return undefined;
-  const where =
-    peer.namespace === namespace
-      ? []
-      : selectorLines("namespaceSelector", [[NAMESPACE_NAME, peer.namespace ?? ""]]);
-  return item([...where, ...selectorLines("podSelector", labels)]);
+  const podSelector = matching(labels);
+  if (peer.namespace === namespace) return [{ podSelector }];
+  return [{ namespaceSelector: matching([[NAMESPACE_NAME, peer.namespace ?? ""]]), podSelector }];
 }
 
-function selectorLines(key: string, labels: readonly [string, string][]): string[] {
-  if (labels.length === 0) return [`${key}: {}`];
-  const pairs = labels.map((pair) => pair.map(scalar).join(": "));
-  return [`${key}:`, ...indented(["matchLabels:", ...indented(pairs)])];
+function matching(labels: readonly [string, string][]): JsonObject {
+  return labels.length > 0 ? { matchLabels: Object.fromEntries(labels) } : {};
 }
 
 function shortName(end: End): string {
@@ -88,20 +71,4 @@ function shortName(end: End): string {
     .toLowerCase()
     .replace(/[^a-z\d]+/g, "-")
     .slice(0, 60);
-}
-
-/** Text from the input stays one string, and `true` or `1.0` do not become something else. */
-function scalar(value: string | number): string {
-  if (typeof value === "number") return String(value);
-  const isPlain =
-    /^[a-z][\w./-]*$/i.test(value) && !/^(?:true|false|null|yes|no|on|off|[yn])$/i.test(value);
-  return isPlain ? value : JSON.stringify(value);
-}
-
-function indented(lines: readonly string[]): string[] {
-  return lines.map((line) => `  ${line}`);
-}
-
-function item([first, ...rest]: readonly string[]): string[] {
-  return [`- ${first}`, ...indented(rest)];
 }

@@ -1,5 +1,4 @@
-import type { Finding, QuotedTrace } from "../../analysis/report.ts";
-import type { Fix, FixStep } from "../../rules/kit/rule.ts";
+import type { Finding, Fix, FixStep, QuotedTrace } from "../../analysis/report.ts";
 import {
   decidingStep,
   describeOtherwise,

@@ -1,5 +1,4 @@
-import type { Finding } from "../../analysis/report.ts";
-import type { Fix, FixStep } from "../../rules/kit/rule.ts";
+import type { Finding, Fix, FixStep } from "../../analysis/report.ts";
 import { type CauseWithEffects, hasFix } from "../outline.ts";
 import type { SimilarIssue, StoredFinding } from "../stored.ts";
 import { describeFinding, describeTried, seenElsewhere, seenHere } from "../wording.ts";

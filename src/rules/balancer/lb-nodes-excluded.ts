@@ -159,7 +159,11 @@ function faultOf(
         [
           {
             text: `Remove the label.${installer(snapshot)?.value === "talos" ? " Take it out of machine.nodeLabels too, or Talos puts it back." : " If the installer sets it, remove it there too."}`,
-            command: sh`kubectl label node ${names} ${`${LABEL}-`}`,
+            command: names.map((name) => ({
+              type: "label",
+              target: { type: "Node", name },
+              labels: [[LABEL, null]],
+            })),
           },
         ],
         [

@@ -1,3 +1,4 @@
+import type { JsonObject } from "../kit/index.ts";
 import {
   type AddressPool,
   type Advertisement,
@@ -194,14 +195,11 @@ function faultOf(
   };
 }
 
-function advertisementFor(pool: AddressPool | undefined, namespace: string): string {
-  const head = [
-    "apiVersion: metallb.io/v1beta1",
-    "kind: L2Advertisement",
-    "metadata:",
-    `  name: ${JSON.stringify(pool?.name ?? "all-pools")}`,
-    `  namespace: ${JSON.stringify(namespace)}`,
-  ];
-  const spec = pool ? ["spec:", `  ipAddressPools: ${JSON.stringify([pool.name])}`] : [];
-  return [...head, ...spec].join("\n");
+function advertisementFor(pool: AddressPool | undefined, namespace: string): JsonObject {
+  return {
+    apiVersion: "metallb.io/v1beta1",
+    kind: "L2Advertisement",
+    metadata: { name: pool?.name ?? "all-pools", namespace },
+    spec: pool && { ipAddressPools: [pool.name] },
+  };
 }

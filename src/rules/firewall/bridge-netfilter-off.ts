@@ -27,6 +27,7 @@ import {
   type Rule,
   type RuleContext,
   reported,
+  run,
   type Snapshot,
   sentences,
   servicesInEbpf,
@@ -223,8 +224,10 @@ function faultOf(snapshot: Snapshot, found: readonly Bypass[]): NodeFault {
       steps: [
         {
           text: `On ${where}, load the module now and at every boot.`,
-          command:
-            "modprobe br_netfilter && echo br_netfilter > /etc/modules-load.d/br_netfilter.conf",
+          command: [
+            run`modprobe br_netfilter`,
+            { ...run`echo br_netfilter`, into: "/etc/modules-load.d/br_netfilter.conf" },
+          ],
           nodes,
         },
         ...setSysctls(found, keys, 1),

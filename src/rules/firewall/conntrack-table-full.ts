@@ -14,6 +14,7 @@ import {
   type Rule,
   type RuleContext,
   reported,
+  run,
   type Snapshot,
   type Stated,
   sentences,
@@ -173,7 +174,7 @@ function fixOf(snapshot: Snapshot, { host, max }: ConntrackTable): Fix {
     steps: [
       {
         text: "For relief now, raise the limit on the node. Each entry takes about 300 bytes.",
-        command: sh`sysctl -w ${`${MAX}=${limit}`}`,
+        command: run`sysctl -w ${`${MAX}=${limit}`}`,
         nodes: host && [host.name],
       },
       {

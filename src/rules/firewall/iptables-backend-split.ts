@@ -20,12 +20,12 @@ import {
   type Refusal,
   type Rule,
   type RuleContext,
+  run,
   runOn,
   type Snapshot,
   sentences,
   setPluginSetting,
   settingsOf,
-  sh,
   whereOf,
 } from "../kit/index.ts";
 
@@ -159,7 +159,7 @@ function waysOf(snapshot: Snapshot, { main, other }: Split, where: string): FixS
   const kind = main.backend === "iptables-legacy" ? "legacy" : "nft";
   const relief = {
     text: `For relief until Docker or the firewall restarts, lift the policy on ${where}.`,
-    command: sh`${backendOf(other)} -P FORWARD ACCEPT`,
+    command: run`${backendOf(other)} -P FORWARD ACCEPT`,
   };
   const inEnvironment = settingsOf(snapshot, "calico", "FELIX_IPTABLESBACKEND").length > 0;
   const calicoWays =
@@ -176,9 +176,9 @@ function waysOf(snapshot: Snapshot, { main, other }: Split, where: string): FixS
     ...calico,
     {
       text: `On ${where}, point the host's programs at ${main.backend}, where ${main.writer} writes.`,
-      command: ["iptables", "ip6tables"]
-        .map((name) => `update-alternatives --set ${name} /usr/sbin/${name}-${kind}`)
-        .join(" && "),
+      command: ["iptables", "ip6tables"].map(
+        (name) => run`update-alternatives --set ${name} ${`/usr/sbin/${name}-${kind}`}`,
+      ),
     },
     {
       text: `Drain and reboot ${where}, one node at a time, which empties ${backendOf(other)}.`,

@@ -19,6 +19,7 @@ export * from "../../model/facts/pod-log.ts";
 export * from "../../model/facts/source.ts";
 export * from "../../model/platform/installer-of.ts";
 export * from "../../model/platform/meshes.ts";
+export * from "../../model/platform/operation.ts";
 export * from "../../model/platform/plugin-of.ts";
 export { AWS_MARKING_CHAIN } from "../../model/platform/plugins/aws.ts";
 export type { Plugin } from "../../model/platform/plugins/plugin.ts";

@@ -129,11 +129,11 @@ export interface Alternative {
   readonly steps: readonly FixStep[];
 }
 
-/** Build its command with `sh`, which quotes whatever came from the bundle. */
+/** Build a node's operation with `run`, and a command in text with `sh`. */
 export interface FixStep extends Step {
   /**
-   * What the step does, where its command does not tell: a restart, or an edit by hand. Empty if it
-   * changes nothing in force. Without it, the command itself is tried.
+   * What follows from a restart, or from an edit by hand. It is tried in place of the command, and is
+   * empty if the step changes nothing in force.
    */
   readonly effect?: readonly Action[];
 }

@@ -9,6 +9,7 @@ import {
   namesOf,
   type Rule,
   restartPlugin,
+  run,
   type Snapshot,
   sentences,
   sh,
@@ -76,7 +77,7 @@ function faultOf(snapshot: Snapshot, first: StaleBridge, stale: readonly StaleBr
         },
         {
           text: "On the node, delete the bridge. The next pod makes it anew, with the right address.",
-          command: sh`ip link delete ${device}`,
+          command: run`ip link delete ${device}`,
           nodes: nodes.slice(0, 1),
           disruptive: true,
         },

@@ -13,7 +13,6 @@ import {
   isDefined,
   isOnStockBridge,
   isRuntimeConfig,
-  kubectlFor,
   lastOccurrence,
   listOf,
   type NodeFault,
@@ -129,7 +128,10 @@ function fixOf({ pods, range }: RuntimeNetwork, file: string | undefined): Fix {
       },
       {
         text: `Delete each pod that has an address in ${formatPrefix(range)}: a pod keeps the network that it started on. If the cluster's plugin uses cni0 too, delete that bridge first.`,
-        command: pod && `${kubectlFor(pod)} ${sh`delete pod ${pod.name}`}`,
+        command: pod && {
+          type: "delete",
+          target: { type: "Pod", name: pod.name, namespace: pod.namespace },
+        },
         disruptive: true,
       },
     ],

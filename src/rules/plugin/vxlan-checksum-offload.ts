@@ -17,6 +17,7 @@ import {
   type Rule,
   type RuleContext,
   reported,
+  run,
   type Snapshot,
   sentences,
   sh,
@@ -92,7 +93,6 @@ function faultOf(
     ...enabled.map((offload) => ({ host: snapshot.hostOf(offload) })),
     ...senders,
   ]);
-  const switchOff = sh`ethtool -K ${device} ${FEATURE} off`;
 
   return {
     anchor: null,
@@ -121,7 +121,7 @@ function faultOf(
       steps: [
         {
           text: "On every node, switch the offload off.",
-          command: switchOff,
+          command: run`ethtool -K ${device} ${FEATURE} off`,
           nodes: nodeNames(snapshot),
         },
         {

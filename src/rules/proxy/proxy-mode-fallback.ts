@@ -25,6 +25,7 @@ import {
   type RuleContext,
   reported,
   restartProxy,
+  run,
   runningMode,
   runningProxyMode,
   type Sighting,
@@ -126,7 +127,10 @@ function unusableFault(snapshot: Snapshot, first: Unusable, all: readonly Unusab
     ? { text: "Install the ipset package on each such node." }
     : {
         text: "Load the modules on each such node, now and at boot. If the log asks for nf_conntrack_ipv4, which kernels from 4.19 lack, upgrade kube-proxy instead.",
-        command: `modprobe -a ${MODULES.join(" ")} && printf '%s\\n' ${MODULES.join(" ")} > /etc/modules-load.d/ipvs.conf`,
+        command: [
+          run`modprobe -a ${MODULES}`,
+          { ...run`printf ${"%s\\n"} ${MODULES}`, into: "/etc/modules-load.d/ipvs.conf" },
+        ],
         nodes,
       };
 

@@ -25,6 +25,7 @@ import {
   repeatedJumps,
   reported,
   requestsOf,
+  run,
   runOn,
   type Snapshot,
   sentences,
@@ -219,7 +220,7 @@ function fixOf({ node, mapping }: Stale): Fix {
   const remove = isOwnChain
     ? {
         text: `On ${node}, empty the old pod's chain. Recreating the pod does not help: its rule is appended behind this one.`,
-        command: sh`${tool} -t nat -F ${mapping.chain}`,
+        command: run`${tool} -t nat -F ${mapping.chain}`,
       }
     : {
         text: `On ${node}, find the chain that holds the rule for ${target}, and delete that rule. Recreating the pod does not help: its rule is appended behind this one.`,
@@ -234,7 +235,7 @@ function fixOf({ node, mapping }: Stale): Fix {
         remove,
         {
           text: "Forget the flows that were already sent there.",
-          command: sh`conntrack -D --reply-src ${target}`,
+          command: run`conntrack -D --reply-src ${target}`,
         },
         {
           text: "If it recurs, look in the container runtime's log for a failed CNI DEL at the time that the old pod stopped.",

@@ -1,3 +1,4 @@
+import { dump } from "js-yaml";
 import { describe, expect, test } from "vitest";
 import { allowingPolicy } from "../../../src/model/policy/index.ts";
 import { parseIp } from "../../../src/net/ip.ts";
@@ -269,10 +270,7 @@ describe("a denial", () => {
   test("is lifted by its allowing policy, which opens nothing else", async () => {
     const { snapshot, ask } = await under(toDb());
     const { connection, decision } = ask(probe, db, 8080);
-    const { verdict } = await under(
-      toDb(),
-      allowingPolicy(snapshot, connection, decision).manifest,
-    );
+    const { verdict } = await under(toDb(), dump(allowingPolicy(snapshot, connection, decision)));
     expect(verdict(probe, db, 8080)).toBe("allowed");
     for (const other of [
       [probe, db, 80],

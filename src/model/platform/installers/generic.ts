@@ -1,6 +1,7 @@
 import { valuesIn } from "../../query/settings.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
 import { type Change, nested, RESTART, type Step } from "../change.ts";
+import { rolloutRestart } from "../operation.ts";
 import type { Administration, KubeletOption, ProxyOption } from "./installer.ts";
 
 export const PROXY_DAEMONSET = {
@@ -101,7 +102,7 @@ export const generic: Administration = {
   },
   dns: {
     pods: "-n kube-system -l k8s-app=kube-dns",
-    restart: "kubectl -n kube-system rollout restart deployment coredns",
+    restart: rolloutRestart({ type: "Deployment", name: "coredns", namespace: "kube-system" }),
     upstreams: [EDIT_COREFILE],
   },
   advertise: (address) => [

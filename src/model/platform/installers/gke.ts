@@ -1,3 +1,4 @@
+import { rolloutRestart } from "../operation.ts";
 import type { Installer } from "./installer.ts";
 import { managedBy } from "./managed.ts";
 
@@ -18,7 +19,7 @@ export const gke: Installer = {
   },
   dns: {
     ...shared.dns,
-    restart: "kubectl -n kube-system rollout restart deployment kube-dns",
+    restart: rolloutRestart({ type: "Deployment", name: "kube-dns", namespace: "kube-system" }),
     upstreams: [
       {
         text: "Under upstreamNameservers, name servers that answer, and that do not send queries back to the cluster.",

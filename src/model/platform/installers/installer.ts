@@ -1,6 +1,7 @@
 import type { Component } from "../../facts/config.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
 import type { Change, DaemonSet, Step } from "../change.ts";
+import type { Operation } from "../operation.ts";
 import type { NodeListener } from "../ports.ts";
 
 export type InstallerName =
@@ -62,7 +63,7 @@ export interface Administration {
   readonly dns: {
     /** The namespace and label of its pods, as kubectl's arguments. */
     readonly pods: string;
-    readonly restart: string;
+    readonly restart: Operation;
     /** Where the servers that it forwards to are named. */
     readonly upstreams: readonly Step[];
   };

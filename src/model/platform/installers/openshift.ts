@@ -1,3 +1,4 @@
+import { rolloutRestart } from "../operation.ts";
 import { askProvider, generic, showKubeletDns } from "./generic.ts";
 import type { Installer } from "./installer.ts";
 
@@ -39,7 +40,7 @@ export const openshift: Installer = {
   },
   dns: {
     pods: "-n openshift-dns -l dns.operator.openshift.io/daemonset-dns=default",
-    restart: "kubectl -n openshift-dns rollout restart daemonset dns-default",
+    restart: rolloutRestart({ type: "DaemonSet", name: "dns-default", namespace: "openshift-dns" }),
     upstreams: [
       {
         text: "Under spec.upstreamResolvers, name servers that answer, and that do not send queries back to the cluster.",

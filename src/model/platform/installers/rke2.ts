@@ -1,3 +1,4 @@
+import { rolloutRestart } from "../operation.ts";
 import { proxyPodLog } from "./generic.ts";
 import type { Installer } from "./installer.ts";
 import { rancherService, setOption } from "./rancher.ts";
@@ -24,7 +25,11 @@ export const rke2: Installer = {
   proxy: { ...shared.proxy, log: proxyPodLog("component=kube-proxy") },
   dns: {
     ...shared.dns,
-    restart: "kubectl -n kube-system rollout restart deployment rke2-coredns-rke2-coredns",
+    restart: rolloutRestart({
+      type: "Deployment",
+      name: "rke2-coredns-rke2-coredns",
+      namespace: "kube-system",
+    }),
     upstreams: [
       {
         text: "Helm owns the Corefile, and undoes a direct edit. Copy the list under servers, which this prints, into the HelmChartConfig kube-system/rke2-coredns. There, give forward only addresses that answer, and that do not send queries back to the cluster.",

@@ -27,14 +27,14 @@ export const aws: Plugin<"aws"> = {
     {
       agent: { namespace: "kube-system", name: "aws-node", selector: "k8s-app=aws-node" },
       masquerade: (_, agent) => [
-        setVariable(agent, "aws-node", "AWS_VPC_K8S_CNI_EXTERNALSNAT=false"),
+        setVariable(agent, "aws-node", "AWS_VPC_K8S_CNI_EXTERNALSNAT", "false"),
       ],
       unmasqueraded: (range = "SERVICE_CIDR", agent) => [
-        setVariable(agent, "aws-node", `AWS_VPC_K8S_CNI_EXCLUDE_SNAT_CIDRS=${range}`),
+        setVariable(agent, "aws-node", "AWS_VPC_K8S_CNI_EXCLUDE_SNAT_CIDRS", range),
         { text: "If it lists other ranges already, keep them, with commas between." },
       ],
       mtu: ({ size }, agent) => [
-        setVariable(agent, "aws-node", `AWS_VPC_ENI_MTU=${size}`),
+        setVariable(agent, "aws-node", "AWS_VPC_ENI_MTU", String(size)),
         {
           text: "If POD_MTU is set there, give it the same value. If an add-on or Helm manages aws-node, put both under env in its values too.",
         },

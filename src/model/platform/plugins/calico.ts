@@ -1,5 +1,7 @@
 import { settingsOf } from "../../query/settings.ts";
 import { type Change, keepInInventory, nested, RESTART, setChartValues } from "../change.ts";
+import type { JsonObject } from "../operation.ts";
+import { patchOf } from "../operation.ts";
 import {
   type Plugin,
   patchConfigMap,
@@ -21,13 +23,13 @@ const TUNNEL_DEVICES = new Map([
 
 /** The variable outranks FelixConfiguration, so this works whichever of them is set now. */
 export const setFelixBackend: Setter<"iptablesBackend"> = ({ name }, agent) => [
-  setVariable(agent, "calico-node", `FELIX_IPTABLESBACKEND=${name}`),
+  setVariable(agent, "calico-node", "FELIX_IPTABLESBACKEND", name),
 ];
 
 const setOperatedBackend: Setter<"iptablesBackend"> = (backend, agent, snapshot) => {
   if (backend.inEnvironment) return setFelixBackend(backend, agent, snapshot);
-  const patch = JSON.stringify({ spec: { iptablesBackend: backend.name } });
-  const command = `kubectl patch felixconfiguration default --type=merge -p '${patch}'`;
+  const patch = { spec: { iptablesBackend: backend.name } };
+  const command = patchOf({ type: "FelixConfiguration", name: "default" }, patch, "merge");
   return [{ text: "Tell Calico to use the same backend as kube-proxy.", command }];
 };
 
@@ -40,13 +42,13 @@ const detection = (card?: string) => ({
 });
 
 const setMethod: Setter<"card"> = (card, agent) => [
-  setVariable(agent, "calico-node", `IP_AUTODETECTION_METHOD=${method(card)}`),
+  setVariable(agent, "calico-node", "IP_AUTODETECTION_METHOD", method(card)),
 ];
 
-function patchInstallation(calicoNetwork: object): Change {
-  const patch = JSON.stringify({ spec: { calicoNetwork } });
+function patchInstallation(calicoNetwork: JsonObject): Change {
+  const installation = { type: "Installation", name: "default" };
   const text = "Set it in the operator's Installation. Calico's pods restart one node at a time.";
-  return [{ text, command: `kubectl patch installation default --type=merge -p '${patch}'` }];
+  return [{ text, command: patchOf(installation, { spec: { calicoNetwork } }, "merge") }];
 }
 
 function inRke2Chart(field: string, value: unknown): Change {

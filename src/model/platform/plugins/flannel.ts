@@ -27,7 +27,7 @@ const recreateTunnel: Setter<"mtu"> = ({ size, tunnel }) => {
   if (!tunnel) return [{ text }, RESTART];
   const remove = {
     text: `${tunnel} keeps the size that it was made with. Delete it on one node at a time, just before flannel restarts there: that node's pods are cut off in between.`,
-    command: `ip link delete ${tunnel}`,
+    command: { type: "run", argv: ["ip", "link", "delete", tunnel] } as const,
     disruptive: true,
   };
   return [{ text }, remove, RESTART];

@@ -3,6 +3,7 @@ import type { Located } from "../../facts/source.ts";
 import type { Host, Snapshot } from "../../snapshot/snapshot.ts";
 import { type Change, type DaemonSet, RESTART, type Step } from "../change.ts";
 import type { InstallerName } from "../installers/installer.ts";
+import { patchOf } from "../operation.ts";
 import type { NodeListener } from "../ports.ts";
 
 /** All that is known of one network plugin. Every field is stated, so that none is forgotten. */
@@ -143,16 +144,22 @@ export type Setter<Key extends keyof SettingValues> = (
 
 export const SOME_CARD = "INTERFACE";
 
-export function setVariable(agent: DaemonSet, container: string, assignment: string): Step {
+export function setVariable(
+  agent: DaemonSet,
+  container: string,
+  name: string,
+  value: string,
+): Step {
+  const target = { type: "DaemonSet", name: agent.name, namespace: agent.namespace };
   return {
-    text: `Set ${assignment} in ${agent.name}. Its pods restart one node at a time.`,
-    command: `kubectl -n ${agent.namespace} set env daemonset/${agent.name} -c ${container} ${assignment}`,
+    text: `Set ${name}=${value} in ${agent.name}. Its pods restart one node at a time.`,
+    command: { type: "set-env", target, container, variables: [[name, value]] },
   };
 }
 
 export function patchConfigMap(agent: DaemonSet, name: string, key: string, value: number): Change {
-  const patch = JSON.stringify({ data: { [key]: String(value) } });
-  const command = `kubectl -n ${agent.namespace} patch configmap ${name} --type=merge -p '${patch}'`;
+  const configMap = { type: "ConfigMap", name, namespace: agent.namespace };
+  const command = patchOf(configMap, { data: { [key]: String(value) } }, "merge");
   return [{ text: `Set ${key} to ${value} in the ConfigMap ${name}.`, command }, RESTART];
 }
 

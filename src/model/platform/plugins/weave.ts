@@ -28,7 +28,7 @@ export const weave: Plugin<"weave"> = {
     {
       agent: { namespace: "kube-system", name: "weave-net", selector: "name=weave-net" },
       mtu: ({ size }, agent) => [
-        setVariable(agent, "weave", `WEAVE_MTU=${weaveMtu(size)}`),
+        setVariable(agent, "weave", "WEAVE_MTU", String(weaveMtu(size))),
         {
           text: "Reboot each node in turn. The weave bridge keeps the MTU that it was made with.",
           disruptive: true,

@@ -1,6 +1,7 @@
+import type { Fix, FixStep } from "../../../analysis/report.ts";
 import { printable } from "../../../report/printable.ts";
 import { commandsByPlace, describeTried } from "../../../report/wording.ts";
-import type { Command, Fix, FixStep } from "../../../rules/kit/rule.ts";
+import type { Command } from "../../../rules/kit/rule.ts";
 import { Badge } from "../ui/badges.tsx";
 import { CodeBlock } from "../ui/copy.tsx";
 import type { View } from "../ui/view.ts";

@@ -1,3 +1,4 @@
+import type { NodeOperation } from "../../kit/index.ts";
 import {
   type FixStep,
   formatIp,
@@ -7,6 +8,7 @@ import {
   missingRoutes,
   nodeAddresses,
   routeToPeer,
+  run,
   type Snapshot,
 } from "../../kit/index.ts";
 
@@ -26,7 +28,7 @@ export function routesComeBack(snapshot: Snapshot, nodes: readonly string[]): Fi
 }
 
 /** As another node has it, or else through IPIP if this node has that tunnel up. */
-function routeFor(snapshot: Snapshot, gap: MissingRoute): string | undefined {
+function routeFor(snapshot: Snapshot, gap: MissingRoute): NodeOperation[] | undefined {
   const { host, peer, range } = gap;
   const model = snapshot.hosts.map((other) => routeToPeer(snapshot, other, gap)).find(isDefined);
   const via = model?.nextHops[0]?.via ?? nodeAddresses(snapshot, peer)[0]?.value;
@@ -34,6 +36,6 @@ function routeFor(snapshot: Snapshot, gap: MissingRoute): string | undefined {
 
   const hasTunnel = host.facts("address").some(({ device }) => device === "tunl0");
   const isTunnelled = model ? model.nextHops[0]?.device === "tunl0" : hasTunnel;
-  const way = isTunnelled ? " dev tunl0 onlink" : "";
-  return `ip route add ${formatNetwork(range.value)} via ${formatIp(via)}${way} proto bird`;
+  const way = isTunnelled ? ["dev", "tunl0", "onlink"] : [];
+  return [run`ip route add ${formatNetwork(range.value)} via ${formatIp(via)} ${way} proto bird`];
 }

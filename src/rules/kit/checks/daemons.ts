@@ -1,4 +1,5 @@
 // kube-proxy and a network plugin's agent both run one pod on each node, and fail in the same ways.
+
 import { isDefined } from "../../../base/collections.ts";
 import type { Pod, Workload } from "../../../model/facts/kube.ts";
 import { lastOccurrence, type Message } from "../../../model/facts/message.ts";
@@ -8,7 +9,7 @@ import { logsOf } from "../../../model/query/pod-logs.ts";
 import type { Host, Snapshot } from "../../../model/snapshot/snapshot.ts";
 import { citeIf, citeUnready } from "../evidence.ts";
 import type { FixStep } from "../rule.ts";
-import { sh } from "../shell.ts";
+import { run, sh } from "../shell.ts";
 import { isJustCreated, whyNotReady } from "./node-health.ts";
 
 /** Pods in these states have been replaced, or are being. */
@@ -92,7 +93,7 @@ export function repairDaemon(snapshot: Snapshot, { pod, host, failure }: Failing
   if (fatal?.text?.includes("too many open files")) {
     return {
       text: `This error usually means that ${host?.name ?? "the node"} has run out of inotify instances. Raise the limit there, and keep it in /etc/sysctl.d.`,
-      command: "sysctl -w fs.inotify.max_user_instances=8192",
+      command: run`sysctl -w fs.inotify.max_user_instances=8192`,
     };
   }
   if (failure === "crashing") {

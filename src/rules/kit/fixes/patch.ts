@@ -1,9 +1,9 @@
 import { type ObjectReference, type Pod, qualifiedName } from "../../../model/facts/kube.ts";
+import type { JsonObject } from "../../../model/platform/operation.ts";
+import { patchOf } from "../../../model/platform/operation.ts";
 import { workloadOf } from "../../../model/query/workloads.ts";
 import type { Snapshot } from "../../../model/snapshot/snapshot.ts";
-import { kubectlFor } from "../commands.ts";
 import type { FixStep } from "../rule.ts";
-import { sh } from "../shell.ts";
 
 /** web-5d78c9869d-x7k2p. A template's hash holds no vowel. */
 const POD_OF_DEPLOYMENT = /^(.+)-[b-df-hj-np-tv-z\d]{8,10}-[a-z\d]{5}$/;
@@ -26,15 +26,13 @@ export function workloadSubject(workload: ObjectReference): string {
   return `workload/${qualifiedName(workload)}`;
 }
 
-/** A list is a JSON patch. Anything else is a strategic merge patch, in which null removes a field. */
-export function patchCommand(target: ObjectReference, patch: object): string {
-  const type = Array.isArray(patch) ? ["--type=json"] : [];
-  const words = [target.type.toLowerCase()];
-  return `${kubectlFor(target)} ${sh`patch ${words} ${target.name} ${[...type, "-p"]} ${JSON.stringify(patch)}`}`;
-}
-
 /** Changes fields of a pod's spec, in the workload that makes the pod. */
-export function patchPodSpec(snapshot: Snapshot, pod: Pod, text: string, spec: object): FixStep {
+export function patchPodSpec(
+  snapshot: Snapshot,
+  pod: Pod,
+  text: string,
+  spec: JsonObject,
+): FixStep {
   const owner = ownerOf(snapshot, pod);
   if (owner.type === "Pod" || owner.type === "Job") {
     return {
@@ -46,5 +44,5 @@ export function patchPodSpec(snapshot: Snapshot, pod: Pod, text: string, spec: o
 
   const inTemplate = { spec: { template: { spec } } };
   const patch = owner.type === "CronJob" ? { spec: { jobTemplate: inTemplate } } : inTemplate;
-  return { text, command: patchCommand(owner, patch), disruptive: true };
+  return { text, command: patchOf(owner, patch), disruptive: true };
 }

@@ -2,6 +2,8 @@ import { listOf } from "../../../base/words.ts";
 import { type Change, type DaemonSet, RESTART } from "../../../model/platform/change.ts";
 import { administration } from "../../../model/platform/installer-of.ts";
 import type { Units } from "../../../model/platform/installers/installer.ts";
+import type { Operation } from "../../../model/platform/operation.ts";
+import { rolloutRestart } from "../../../model/platform/operation.ts";
 import type { Snapshot } from "../../../model/snapshot/snapshot.ts";
 import { nodeNames } from "../checks/hosts.ts";
 import type { FixStep } from "../rule.ts";
@@ -27,12 +29,12 @@ export function restartDaemonSet(
     return deletePodOn(snapshot, daemonSet, node) ?? [];
   });
   if (nodes.length > 0 && deletions.length === nodes.length) {
-    return { text: `Restart ${what} on ${listOf(nodes)}.`, command: deletions.join(" && ") };
+    return { text: `Restart ${what} on ${listOf(nodes)}.`, command: deletions };
   }
   const needed = nodes.length > 0 ? ` It is needed on ${listOf(nodes)}.` : "";
   return {
     text: `Restart ${what}, one node at a time.${needed}`,
-    command: sh`kubectl -n ${daemonSet.namespace} rollout restart daemonset ${daemonSet.name}`,
+    command: rolloutRestart({ ...daemonSet, type: "DaemonSet" }),
   };
 }
 
@@ -46,18 +48,21 @@ export function podOn(snapshot: Snapshot, daemonSet: DaemonSet, node: string) {
 }
 
 /** Undefined unless Kubernetes is seen to know the node by this name. */
-function deletePodOn(snapshot: Snapshot, daemonSet: DaemonSet, node: string): string | undefined {
+function deletePodOn(
+  snapshot: Snapshot,
+  daemonSet: DaemonSet,
+  node: string,
+): Operation | undefined {
   const { namespace, selector } = daemonSet;
   const name = snapshot.host(node)?.node?.name ?? node;
   const pod = podOn(snapshot, daemonSet, name);
   if (!pod && !snapshot.host(node)?.node) return undefined;
 
-  const [key = "", value] = selector.split("=");
+  const [key = "", value = ""] = selector.split("=");
   // A label outlasts a pod's name, but differs between releases.
-  if (pod && pod.labels?.get(key)?.value !== value) {
-    return sh`kubectl -n ${namespace} delete pod ${pod.name}`;
-  }
-  return sh`kubectl -n ${namespace} delete pod -l ${selector} --field-selector ${`spec.nodeName=${name}`}`;
+  const byName = pod && pod.labels?.get(key)?.value !== value;
+  const which = byName ? { name: pod.name } : { labels: [[key, value]] as const, node: name };
+  return { type: "delete", target: { type: "Pod", namespace, ...which } };
 }
 
 export function onNodes(step: FixStep, nodes: readonly string[]): FixStep {

@@ -1,18 +1,19 @@
 import { type KubeObject, qualifiedName } from "../../../model/facts/kube.ts";
+import type { Json } from "../../../model/platform/operation.ts";
+import { patchOf } from "../../../model/platform/operation.ts";
 import { kubectlFor, withKubectl } from "../commands.ts";
 import type { Fix, FixStep } from "../rule.ts";
 import { sh } from "../shell.ts";
-import { patchCommand } from "./patch.ts";
 
 /** An Ingress, or an object of the Gateway API. */
 export type RouteObject = KubeObject & { readonly type: string };
 
 /** One operation of a JSON patch. */
-export interface FieldChange {
+export type FieldChange = {
   readonly op: "test" | "add" | "remove";
   readonly path: string;
-  readonly value?: unknown;
-}
+  readonly value?: Json;
+};
 
 /** As an anchor or a subject. */
 export function routeSubject(object: RouteObject): string {
@@ -25,7 +26,7 @@ function resourceOf({ type }: RouteObject): string {
 }
 
 export function patchRoute(object: RouteObject, text: string, changes: FieldChange[]): FixStep {
-  const command = patchCommand({ ...object, type: resourceOf(object) }, changes);
+  const command = patchOf({ ...object, type: resourceOf(object) }, changes);
   const lasting = object.isManifest
     ? " Change its manifest too, or the next apply undoes this."
     : "";

@@ -1,7 +1,7 @@
 import type { Host } from "../../../model/snapshot/snapshot.ts";
 import { namesOf, whereOf } from "../checks/hosts.ts";
 import type { Fix, FixStep } from "../rule.ts";
-import { sh } from "../shell.ts";
+import { run, sh } from "../shell.ts";
 import { runOn } from "./ways.ts";
 
 /** Files in sysctl.d are applied in order of name, so this one overrides a distribution's. */
@@ -14,7 +14,7 @@ export function setSysctls(
 ): FixStep[] {
   const settings = keys.map((key) => `${key}=${value}`);
   return runOn(namesOf(seen), [
-    { text: `On ${whereOf(seen)}, change the running value.`, command: sh`sysctl -w ${settings}` },
+    { text: `On ${whereOf(seen)}, change the running value.`, command: run`sysctl -w ${settings}` },
     {
       text: `Keep it across reboots in ${FILE}, and remove any line in /etc/sysctl.conf that says otherwise.`,
       snippet: keys.map((key) => `${key} = ${value}`).join("\n"),

@@ -1,10 +1,11 @@
 import type { ObjectReference, Pod } from "../../../model/facts/kube.ts";
+import { patchOf, rolloutRestart } from "../../../model/platform/operation.ts";
 import type { ConfiguredAddress } from "../../../model/query/configured-addresses.ts";
 import type { Snapshot } from "../../../model/snapshot/snapshot.ts";
 import { kubectlFor } from "../commands.ts";
 import type { FixStep } from "../rule.ts";
 import { plainName, sh } from "../shell.ts";
-import { ownerOf, patchCommand } from "./patch.ts";
+import { ownerOf } from "./patch.ts";
 
 export type SettingPlace = Pick<ConfiguredAddress, "container" | "from" | "setting" | "configMap">;
 
@@ -26,7 +27,7 @@ export function changeSetting(
   if (configMap) {
     const map = { type: "ConfigMap", name: configMap.name, namespace: pod.namespace };
     const isVariable = value !== undefined && setting === configMap.key;
-    const command = isVariable ? patchCommand(map, { data: { [setting]: value } }) : edit(map);
+    const command = isVariable ? patchOf(map, { data: { [setting]: value } }) : edit(map);
     const where = `It is under ${configMap.key} in the ConfigMap ${configMap.name}.`;
     return [{ text: `${text} ${where}`, command }, restart(owner)];
   }
@@ -35,11 +36,12 @@ export function changeSetting(
     const again = `Do so in the manifest of the ${owner.type} ${owner.name}, and create it again.`;
     return [{ text: `${text} ${again}`, disruptive: true }];
   }
-  const command =
-    from === "env" && value !== undefined
-      ? `${kubectlFor(owner)} ${sh`set env ${reference(owner)} -c ${plainName(container)} ${`${plainName(setting)}=${value}`}`}`
-      : edit(owner);
-  return [{ text, command, disruptive: true }];
+  if (from !== "env" || value === undefined)
+    return [{ text, command: edit(owner), disruptive: true }];
+  const variables = [[setting, value]] as const;
+  return [
+    { text, command: { type: "set-env", target: owner, container, variables }, disruptive: true },
+  ];
 }
 
 function reference({ type, name }: ObjectReference): string {
@@ -51,10 +53,9 @@ function edit(object: ObjectReference): string {
 }
 
 function restart(owner: ObjectReference): FixStep {
-  const command = `${kubectlFor(owner)} ${sh`rollout restart ${reference(owner)}`}`;
   return {
     text: "Replace the pods, so that they read it again.",
-    command: ROLLED_OUT.has(owner.type) ? command : undefined,
+    command: ROLLED_OUT.has(owner.type) ? rolloutRestart(owner) : undefined,
     disruptive: true,
   };
 }

@@ -1,5 +1,6 @@
 import type { Action } from "../../../change/index.ts";
 import type { Fix, FixStep } from "../rule.ts";
+import { printStep } from "./print.ts";
 
 /** Several ways to one end, of which the reader takes one. The preferred comes first. */
 export function oneOf(...ways: (readonly FixStep[] | undefined)[]): Omit<Fix, "verify"> {
@@ -16,7 +17,7 @@ export function reworded(steps: readonly FixStep[], reword: (text: string) => st
 /** Says on which nodes the steps' commands run. kubectl's run on none. */
 export function runOn(nodes: readonly string[], steps: readonly FixStep[]): FixStep[] {
   return steps.map((step) => {
-    const isOnNode = step.command !== undefined && !step.command.startsWith("kubectl ");
+    const isOnNode = printStep(step).command?.startsWith("kubectl ") === false;
     return isOnNode && nodes.length > 0 ? { ...step, nodes: step.nodes ?? nodes } : step;
   });
 }

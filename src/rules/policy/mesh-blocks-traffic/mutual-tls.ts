@@ -1,3 +1,4 @@
+import type { FixStep } from "../../kit/index.ts";
 import {
   type Citation,
   cite,
@@ -15,14 +16,12 @@ import {
   ownerOf,
   type PeerAuthentication,
   type Pod,
-  plainName,
   podsBehind,
   podsNamed,
   podsOfLog,
   qualifiedName,
   type Snapshot,
   servicesAt,
-  sh,
   withTemplate,
   workloadSubject,
 } from "../../kit/index.ts";
@@ -178,9 +177,13 @@ function faultOf(
       ? "a client"
       : formatIp(clientIp);
   const callee = server ? qualifiedName(ownerOf(snapshot, server)) : "the server";
-  const inject = {
+  const inject: FixStep = {
     text: `Put ${caller} in the mesh: label its namespace, and create its pods again. If the mesh uses revisions or ambient mode, use the label that the server's namespace has.`,
-    command: sh`kubectl label namespace ${plainName(client?.namespace ?? "CLIENT_NAMESPACE")} istio-injection=enabled`,
+    command: {
+      type: "label",
+      target: { type: "Namespace", name: client?.namespace ?? "CLIENT_NAMESPACE" },
+      labels: [["istio-injection", "enabled"]],
+    },
     disruptive: true,
   };
   const permit = {

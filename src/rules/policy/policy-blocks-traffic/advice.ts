@@ -40,7 +40,7 @@ function stepFor(snapshot: Snapshot, denial: Denial, isShared: boolean): FixStep
   if (allowing) {
     return {
       text: `Apply this policy. It allows ${traffic}, and nothing else.`,
-      snippet: allowing.manifest,
+      snippet: allowing,
     };
   }
   const [policy = "the policy"] = decision.by.map((selection) => describePolicy(selection.policy));

@@ -18,6 +18,7 @@ import {
   type Rule,
   type RuleContext,
   reported,
+  run,
   type Source,
   sentences,
   serviceSubject,
@@ -139,7 +140,7 @@ function fixOf({ entry, service }: StaleFlow, nodes: readonly string[]): Fix {
     steps: [
       {
         text: `On ${listOf(nodes) || "the node"}, delete the entries. The next packet then picks a live pod. Restarting the receiver does not do this.`,
-        command: sh`conntrack -D ${filter}`,
+        command: run`conntrack -D ${filter}`,
         nodes,
       },
       {

@@ -23,6 +23,7 @@ import {
   type RuleContext,
   raised,
   reported,
+  run,
   type Snapshot,
   type Stated,
   sentences,
@@ -195,19 +196,15 @@ function faultOf(
 function effectOfRestart(server: ForeignServer): FixStep["effect"] {
   const { backends, hosts, protocol } = server;
   if (!backends || hosts.length === 0) return undefined;
-  const address = `${protocol === "udp" ? "-u" : "-t"} ${formatIpPort(server)}`;
-  const commands = [
-    `ipvsadm -A ${address} -s rr`,
+  const address = [protocol === "udp" ? "-u" : "-t", formatIpPort(server)];
+  const command = [
+    run`ipvsadm -A ${address} -s rr`,
     ...backends.all.map(
-      (each) => `ipvsadm -a ${address} -r ${formatIpPort(each)} ${backends.flag}`,
+      (each) => run`ipvsadm -a ${address} -r ${formatIpPort(each)} ${[backends.flag]}`,
     ),
   ];
   const lacking = hosts.filter((host) => !isInKernel(host, server));
-  return lacking.map(({ name }) => ({
-    type: "node-command",
-    node: name,
-    command: commands.join(" && "),
-  }));
+  return lacking.map(({ name }) => ({ type: "node-command", node: name, command }));
 }
 
 function fixOf(snapshot: Snapshot, server: ForeignServer, ranges?: readonly string[]): Fix {

@@ -17,11 +17,12 @@ import {
   mayUseIpvs,
   namesOf,
   oneOf,
-  patchCommand,
+  patchOf,
   qualifiedName,
   type RuleContext,
   raised,
   reported,
+  run,
   runningProxyMode,
   type Service,
   type Snapshot,
@@ -56,7 +57,7 @@ export function releaseAddresses(snapshot: Snapshot, situation: Situation): Fix 
       : [moveService(services[0], ips)]),
     {
       text: "A node that is cut off from the apiserver cannot learn of the change. There, remove each captured address by hand, and restart kube-proxy or reboot straight away.",
-      command: sh`ip addr del ${formatPrefix(hostPrefix(ip))} dev kube-ipvs0`,
+      command: run`ip addr del ${formatPrefix(hostPrefix(ip))} dev kube-ipvs0`,
       nodes: cutOff.length > 0 ? cutOff : undefined,
       // In the model, every kube-proxy learns of the change.
       effect: [],
@@ -84,7 +85,7 @@ function moveService(service: Service | undefined, ips: readonly Ip[]): FixStep 
     const patch = { spec: { externalIPs: kept.length > 0 ? kept.map(formatIp) : null } };
     return {
       text: `Take the address out of the externalIPs of ${qualifiedName(service)}, also in its chart or manifest. Give it ${advice}.`,
-      command: patchCommand({ type: "Service", name, namespace }, patch),
+      command: patchOf({ type: "Service", name, namespace }, patch),
       disruptive: true,
     };
   }

@@ -119,22 +119,15 @@ export function grantFix(use: ResolvedBackend): Fix {
 
 function grant({ route, backend, namespace = "" }: ResolvedBackend): FixStep {
   const from = plainName(route.namespace ?? "ROUTE_NAMESPACE");
-  const lines = [
-    `apiVersion: ${GATEWAY_GROUP}/v1beta1`,
-    "kind: ReferenceGrant",
-    "metadata:",
-    `  name: ${backend.name}-from-${from}`,
-    `  namespace: ${plainName(namespace)}`,
-    "spec:",
-    "  from:",
-    `  - group: ${GATEWAY_GROUP}`,
-    `    kind: ${route.type}`,
-    `    namespace: ${from}`,
-    "  to:",
-    '  - group: ""',
-    "    kind: Service",
-    `    name: ${backend.name}`,
-  ];
+  const snippet = {
+    apiVersion: `${GATEWAY_GROUP}/v1beta1`,
+    kind: "ReferenceGrant",
+    metadata: { name: `${backend.name}-from-${from}`, namespace: plainName(namespace) },
+    spec: {
+      from: [{ group: GATEWAY_GROUP, kind: route.type, namespace: from }],
+      to: [{ group: "", kind: "Service", name: backend.name }],
+    },
+  };
   const text = `If the owner of ${namespace} agrees, apply this grant. It covers this one Service.`;
-  return { text, snippet: lines.join("\n") };
+  return { text, snippet };
 }

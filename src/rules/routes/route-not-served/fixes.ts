@@ -1,3 +1,4 @@
+import type { Json } from "../../kit/index.ts";
 import {
   CLASS_ANNOTATION,
   describeRoute,
@@ -14,7 +15,6 @@ import {
   type RouteRefusal,
   routeClasses,
   type Snapshot,
-  sh,
   type TrafficRoute,
   verifyRoute,
 } from "../../kit/index.ts";
@@ -43,7 +43,7 @@ function lastResort(route: TrafficRoute, { cause }: RouteRefusal): FixStep {
   };
 }
 
-function set(path: string, value: unknown): FieldChange {
+function set(path: string, value: Json): FieldChange {
   return { op: "add", path, value };
 }
 
@@ -123,12 +123,12 @@ function admitNamespace(route: TrafficRoute, gateway: Gateway, listener: Gateway
     const parts = from.op === "all" ? from.parts : [from];
     const labels = parts.flatMap((part) => {
       return part.op === "label" && part.key !== NAMESPACE_NAME
-        ? `${part.key}=${part.values[0] ?? ""}`
+        ? [[part.key, part.values[0] ?? ""] as const]
         : [];
     });
     if (
       labels.length < parts.length ||
-      labels.some((label) => !/^\w[\w./-]*=[\w.-]*$/.test(label))
+      labels.some((label) => !/^\w[\w./-]*=[\w.-]*$/.test(label.join("=")))
     ) {
       return {
         text: `Change the selector of the listener ${listener.name} so that it matches ${namespace}.`,
@@ -136,7 +136,10 @@ function admitNamespace(route: TrafficRoute, gateway: Gateway, listener: Gateway
     }
     const text =
       "If the Gateway's owner agrees, give the namespace the labels that the listener asks for.";
-    return { text, command: sh`kubectl label --overwrite namespace ${namespace} ${labels}` };
+    return {
+      text,
+      command: { type: "label", target: { type: "Namespace", name: namespace }, labels },
+    };
   }
 
   const values = [plainName(gateway.namespace ?? ""), namespace];

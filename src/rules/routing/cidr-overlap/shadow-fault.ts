@@ -8,6 +8,7 @@ import {
   formatIp,
   formatNetwork,
   namesOf,
+  run,
   runOn,
   type Shadow,
   sentences,
@@ -71,7 +72,7 @@ function narrowVpn({ route, rule, victim }: Shadow, prefix: string): FixStep[] {
   const ip = typeof route.to.ip === "number" ? ["ip"] : ["ip", "-6"];
   const relief = {
     text: "Until then, let the main table's specific routes come first.",
-    command: sh`${ip} rule add to ${around} lookup main suppress_prefixlength 0 priority ${Math.max(rule.priority - 1, 1)}`,
+    command: run`${ip} rule add to ${around} lookup main suppress_prefixlength 0 priority ${Math.max(rule.priority - 1, 1)}`,
   };
   return [lasting, relief];
 }
@@ -82,6 +83,6 @@ function moveBridge({ host, device }: Shadow): FixStep[] {
       ? `On ${host.name}, set "bip" in /etc/docker/daemon.json to an address in an unused range, and restart Docker.`
       : `On ${host.name}, remove the network behind ${device} and create it again in an unused range. For Docker, set "default-address-pools" in /etc/docker/daemon.json so that later networks keep clear too.`;
   // The new range is unused, so all that counts is that the old one is gone.
-  const command = sh`ip addr flush dev ${device}`;
+  const command = [run`ip addr flush dev ${device}`];
   return [{ text, disruptive: true, effect: [{ type: "node-command", node: host.name, command }] }];
 }

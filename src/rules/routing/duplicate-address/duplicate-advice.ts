@@ -12,6 +12,7 @@ import {
   listOf,
   proxiedAt,
   qualifiedName,
+  run,
   type Snapshot,
   sentences,
   sh,
@@ -122,13 +123,12 @@ function droppedVrrp(snapshot: Snapshot): Citation | undefined {
   return undefined;
 }
 
-const ACCEPT_VRRP = "iptables -I INPUT -p 112 -j ACCEPT";
+const ACCEPT_VRRP = run`iptables -I INPUT -p 112 -j ACCEPT`;
 
 /** The peers hear each other again, and one keeps the address. Which one is not known. */
 function election(holders: readonly string[], address: string): FixStep["effect"] {
   return holders.map((node, index) => {
-    const command =
-      index === 0 ? ACCEPT_VRRP : `${ACCEPT_VRRP}; ${sh`ip addr flush to ${address}`}`;
+    const command = index === 0 ? [ACCEPT_VRRP] : [ACCEPT_VRRP, run`ip addr flush to ${address}`];
     return { type: "node-command", node, command };
   });
 }
@@ -141,7 +141,7 @@ function stepsFor(
 ): FixStep[] {
   const remove: FixStep = {
     text: "On the machine that should not have it, remove the address. Connections through that machine are cut.",
-    command: sh`ip addr flush to ${address}`,
+    command: run`ip addr flush to ${address}`,
     disruptive: true,
   };
   switch (cause) {

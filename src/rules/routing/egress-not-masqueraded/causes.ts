@@ -12,15 +12,15 @@ import {
   type Located,
   oneOf,
   type Prefix,
-  plainName,
+  patchOf,
   pluginOf,
   podRanges,
   rangesOfNode,
   restartPlugin,
+  run,
   type Snapshot,
   setPluginSetting,
   settingsOf,
-  sh,
 } from "../../kit/index.ts";
 import type { Signs } from "./signs.ts";
 
@@ -72,7 +72,11 @@ function calicoPools(snapshot: Snapshot, pod: Ip | undefined): Cause[] {
     if (!isUsed) return [];
     const step = {
       text: "Turn on natOutgoing. If Calico's operator manages the pool, set natOutgoing: Enabled for it in the Installation instead.",
-      command: sh`kubectl patch ippools.crd.projectcalico.org ${plainName(name)} --type=merge -p ${'{"spec":{"natOutgoing":true}}'}`,
+      command: patchOf(
+        { type: "ippools.crd.projectcalico.org", name },
+        { spec: { natOutgoing: true } },
+        "merge",
+      ),
     };
     const text = `Calico's pool ${name} (${formatNetwork(range)}) has natOutgoing off.`;
     return [{ at: natOutgoing, text, range, fix: oneOf([step], [ROUTE_BACK]) }];
@@ -168,7 +172,7 @@ export function restoreRule(snapshot: Snapshot, host?: Host): Fix {
   ];
   const byHand = {
     text: "Add the rule on each such node, and to whatever restores its firewall at boot.",
-    command: sh`iptables -t nat -A POSTROUTING -s ${pods} ! -d ${pods} -j MASQUERADE`,
+    command: run`iptables -t nat -A POSTROUTING -s ${pods} ! -d ${pods} -j MASQUERADE`,
   };
   return oneOf(byPlugin, [byHand], [ROUTE_BACK]);
 }

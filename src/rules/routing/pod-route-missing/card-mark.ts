@@ -7,10 +7,10 @@ import {
   formatNetwork,
   namesOf,
   type RuleContext,
+  run,
   sentences,
   serviceRanges,
   setPluginSetting,
-  sh,
   straysOn,
   whereOf,
   withEffect,
@@ -66,7 +66,7 @@ function withException(
   range: string,
   nodes: readonly string[],
 ): FixStep[] {
-  const command = sh`iptables -t nat -I ${AWS_MARKING_CHAIN} -d ${range} -j RETURN`;
+  const command = [run`iptables -t nat -I ${AWS_MARKING_CHAIN} -d ${range} -j RETURN`];
   return withEffect(
     steps,
     ...nodes.map((node) => ({ type: "node-command", node, command }) as const),

@@ -14,6 +14,7 @@ import {
   plainDevice,
   plainName,
   restartPlugin,
+  run,
   type Snapshot,
   sentences,
   sh,
@@ -41,10 +42,14 @@ function addRoutes({ host, address, card }: UnroutedPod): FixStep | undefined {
   });
   if (!device || gateway === undefined || !host.named) return undefined;
 
-  const place = sh`dev ${device} table ${plainName(card.table)}`;
+  const via = formatIp(gateway);
+  const place = ["dev", device, "table", plainName(card.table)];
   return {
     text: `On ${host.name}, put the routes of ${device} back.`,
-    command: `ip route replace ${formatIp(gateway)} ${place} && ip route replace default via ${formatIp(gateway)} ${place}`,
+    command: [
+      run`ip route replace ${via} ${place}`,
+      run`ip route replace default via ${via} ${place}`,
+    ],
     nodes: [host.name],
   };
 }

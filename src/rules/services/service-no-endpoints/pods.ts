@@ -13,7 +13,7 @@ import {
   listOf,
   type Pod,
   type PodFailure,
-  patchCommand,
+  patchOf,
   type Service,
   type ServicePort,
   type Snapshot,
@@ -50,7 +50,7 @@ export function wrongPortName(
     explanation: `Its port ${port.port} has targetPort: ${port.targetPort}, but the pods that it selects, such as ${pod.name}, ${offered}.`,
     remedy: {
       text: `Set targetPort to ${targetPort ?? "a container port's name, or to its number"}.`,
-      command: meant && patchCommand({ ...service, type: "Service" }, patch),
+      command: meant && patchOf({ ...service, type: "Service" }, patch),
     },
     evidence: [
       cite(port.targetName ?? port, `targets the name ${port.targetPort}`),
@@ -135,15 +135,14 @@ export function notStarted(
 }
 
 function scaledToZero(snapshot: Snapshot, workload: Workload): NoEndpointsReason {
-  const { type, name, replicas } = workload;
-  const scale = sh`scale ${[type.toLowerCase()]} ${name} --replicas=1`;
+  const { type, name, namespace, replicas } = workload;
   return {
     kind: isIdle(snapshot, workload) ? "idle" : "scaled-to-zero",
     brief: `the ${type} ${name} is scaled to zero`,
     explanation: `Its selector is right, but ${name} is set to 0 replicas. ${NOT_THE_NETWORK}`,
     remedy: {
       text: `Unless ${name} was stopped on purpose, give it replicas again.`,
-      command: `${kubectlFor(workload)} ${scale}`,
+      command: { type: "scale", target: { type, name, namespace }, replicas: 1 },
     },
     evidence: [cite(replicas ?? workload, `${name} wants no pod`)],
   };

@@ -9,7 +9,7 @@ import {
   listOf,
   ownerOf,
   type Pod,
-  patchCommand,
+  patchOf,
   podLabelledElsewhere,
   podsBehind,
   type Service,
@@ -97,7 +97,7 @@ function wrongSelector(service: Service, selector: Selector, meant: Meant): NoEn
     explanation: `It selects ${wanted}, but ${meant.name}, which seems to be meant, has ${listOf(has)}.`,
     remedy: {
       text: "Make the selector agree with the pods' labels, here and in the Service's manifest.",
-      command: patchCommand({ ...service, type: "Service" }, patch),
+      command: patchOf({ ...service, type: "Service" }, patch),
     },
     evidence: [
       cite(selector, "matches no pod"),

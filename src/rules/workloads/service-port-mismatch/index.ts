@@ -14,7 +14,7 @@ import {
   kubectlFor,
   ownerOf,
   type Pod,
-  patchCommand,
+  patchOf,
   podsBehind,
   qualifiedName,
   type Rule,
@@ -192,7 +192,7 @@ function remedyOf(snapshot: Snapshot, service: Service, found: Mismatch): FixSte
     : { spec: { ports: [{ port: target.port.port, [field]: value }] } };
   return {
     text: `Set ${field} to ${value} for port ${target.port.port} of the Service, here and in its manifest.`,
-    command: patchCommand({ ...service, type: "Service" }, patch),
+    command: patchOf({ ...service, type: "Service" }, patch),
   };
 }
 

@@ -1,6 +1,7 @@
 // The commands that change one chain, in the words of iptables or of nft.
+import type { Operation } from "../../../../model/platform/operation.ts";
 import { type FilterHook, iptablesProgram, type Refusal } from "../../checks/firewall-probe.ts";
-import { plainName, sh } from "../../shell.ts";
+import { plainName, run, sh } from "../../shell.ts";
 import { iptablesSpec } from "./rule-spec.ts";
 import type { Traffic } from "./types.ts";
 
@@ -11,11 +12,11 @@ export interface Editor {
   /** Prints the chain with what stands in for NUMBER. */
   readonly list: string;
   readonly bootFiles: string;
-  add(traffic: Traffic, verdict: "accept" | "return", place: RulePosition): string;
+  add(traffic: Traffic, verdict: "accept" | "return", place: RulePosition): Operation;
   /** Adds the refusing rule once more. Undefined if it cannot be spelled. */
-  copy(place: RulePosition): string | undefined;
+  copy(place: RulePosition): Operation | undefined;
   /** Deletes the refusing rule, and not a copy behind it. */
-  readonly remove: string;
+  readonly remove: Operation;
 }
 
 /** Without a refusal, for the built-in chain of iptables at this hook. */
@@ -30,9 +31,9 @@ function iptablesEditor(refusal: Refusal | undefined, hook: string): Editor {
   const chain = plainName(refusal?.chain.name || hook.toUpperCase());
   const spec = refusal && iptablesSpec(refusal);
 
-  const put = (place: RulePosition, words: readonly string[]): string => {
-    if (place === "end") return sh`${program} -A ${chain} ${words}`;
-    return sh`${program} -I ${chain} ${refusal?.chain.whole ? place + 1 : "NUMBER"} ${words}`;
+  const put = (place: RulePosition, words: readonly string[]): Operation => {
+    if (place === "end") return run`${program} -A ${chain} ${words}`;
+    return run`${program} -I ${chain} ${refusal?.chain.whole ? place + 1 : "NUMBER"} ${words}`;
   };
   return {
     list: sh`${program} -nvL ${chain} --line-numbers`,
@@ -43,7 +44,7 @@ function iptablesEditor(refusal: Refusal | undefined, hook: string): Editor {
       return put(place, [...words, "-j", verdict.toUpperCase()]);
     },
     copy: (place) => spec && put(place, spec),
-    remove: sh`${program} -D ${chain} ${spec ?? (refusal?.chain.whole ? refusal.index + 1 : "NUMBER")}`,
+    remove: run`${program} -D ${chain} ${spec ?? (refusal?.chain.whole ? refusal.index + 1 : "NUMBER")}`,
   };
 }
 
@@ -52,10 +53,10 @@ function nftEditor({ table, chain, rule }: Refusal): Editor {
   // nft joins its arguments and parses them again, so quotes do not protect it.
   const target = [family, plainName(table.name), plainName(chain.name)];
 
-  const put = (place: RulePosition, words: readonly string[]): string => {
-    if (place === "end") return sh`nft add rule ${target} ${words}`;
+  const put = (place: RulePosition, words: readonly string[]): Operation => {
+    if (place === "end") return run`nft add rule ${target} ${words}`;
     const position = chain.whole ? ["index", String(place)] : ["position", "NUMBER"];
-    return sh`nft insert rule ${target} ${position} ${words}`;
+    return run`nft insert rule ${target} ${position} ${words}`;
   };
   const address = (field: string, range: string | undefined): string[] => {
     if (!range) return [];
@@ -73,6 +74,6 @@ function nftEditor({ table, chain, rule }: Refusal): Editor {
       const verdict = rule?.matches.length === 0 ? rule.actions.at(-1)?.type : undefined;
       return verdict && put(place, [verdict]);
     },
-    remove: sh`nft delete rule ${target} handle NUMBER`,
+    remove: run`nft delete rule ${target} handle NUMBER`,
   };
 }

@@ -1,13 +1,15 @@
 // No fix here accepts a packet ahead of a chain that enforces NetworkPolicy.
 
-import { groupBy, type NonEmpty, unique } from "../../../../base/collections.ts";
+import { groupBy, type NonEmpty, unique, uniqueBy } from "../../../../base/collections.ts";
 import { sentences } from "../../../../base/words.ts";
+import type { Operation } from "../../../../model/platform/operation.ts";
 import { acceptsPodsAfter, policyAfter, policyAfterChain } from "../../checks/chain-order.ts";
 import type { FilterHook, Refusal } from "../../checks/firewall-probe.ts";
 import { namesOf, whereOf } from "../../checks/hosts.ts";
 import { scopeOf } from "../../checks/rule-scope.ts";
 import type { Command, FixStep } from "../../rule.ts";
-import { sh } from "../../shell.ts";
+import { run } from "../../shell.ts";
+import { printOperations, printStep } from "../print.ts";
 import { runOn } from "../ways.ts";
 import { type Editor, editorOf, type RulePosition } from "./editors.ts";
 import {
@@ -32,19 +34,20 @@ const PLACEHOLDERS = {
   RICH_RULE: "that rule as listed, in quotes,",
 };
 
-function step(aim: string, commands: readonly string[]): FixStep {
-  const command = commands.join(" && ");
+function step(aim: string, operations: readonly Operation[]): FixStep {
+  const command = uniqueBy(operations, (operation) => JSON.stringify(operation));
+  const words = printOperations(command).split(/[ =']/);
   const unknown = Object.entries(PLACEHOLDERS)
-    .filter(([word]) => command.split(/[ =']/).includes(word))
+    .filter(([word]) => words.includes(word))
     .map(([word, meaning]) => `Put ${meaning} in place of ${word}.`);
-  return { text: sentences(aim, ...unknown), command: command || undefined };
+  return { text: sentences(aim, ...unknown), command: command.length > 0 ? command : undefined };
 }
 
 function byHand(editor: Editor, where: string, change: FixStep): FixStep[] {
   const listing = { text: `On ${where}, list the chain with its numbers.`, command: editor.list };
   const lasting = `Make the same change in whatever restores the rules at boot, such as ${editor.bootFiles}.`;
   return [
-    ...(change.command?.includes("NUMBER") ? [listing] : []),
+    ...(printStep(change).command?.includes("NUMBER") ? [listing] : []),
     change,
     { text: lasting, effect: [] },
   ];
@@ -105,7 +108,7 @@ export function openPorts(
   const caution =
     manager === "firewalld" &&
     "The change applies at once. A reload is not needed, and can remove the rules for host ports.";
-  return [step(sentences(aim, caution), unique(commands))];
+  return [step(sentences(aim, caution), commands)];
 }
 
 /** For a port that the host's firewall also keeps it from dialling on other nodes. */
@@ -113,7 +116,7 @@ export function allowOutgoing(refusal: Refusal, where: string, opening: Opening)
   const { protocol, port, from: to } = opening;
   const aim = `On ${where}, let the node connect to port ${port} on the other nodes.`;
   if (port && managerOf({ host: refusal.host, refusal }) === "ufw") {
-    return [step(aim, [sh`ufw prepend allow out to ${to} port ${port} proto ${protocol}`])];
+    return [step(aim, [run`ufw prepend allow out to ${to} port ${port} proto ${protocol}`])];
   }
   return letThrough(refusal, "output", [{ to, protocol, port }], { aim, where });
 }
@@ -178,7 +181,7 @@ export function deleteRule(firewall: Firewall, where: string): FixStep[] {
   if (owner === "ufw" && chain.includes("-user-")) {
     return [
       { text: `On ${where}, list ufw's rules.`, command: "ufw status numbered" },
-      step(aim, ["ufw delete NUMBER"]),
+      step(aim, [run`ufw delete NUMBER`]),
     ];
   }
   if (owner === "firewalld") return deleteFromFirewalld(firewall, where);
@@ -198,7 +201,7 @@ function deleteFromFirewalld(firewall: Firewall, where: string): FixStep[] {
   const holder = policy ? `--policy=${policy}` : `--zone=${zoneOf(firewall)}`;
   return [
     step(`On ${where}, find the rich rule that it comes from.`, [
-      sh`firewall-cmd ${[holder]} --list-rich-rules`,
+      run`firewall-cmd ${[holder]} --list-rich-rules`,
     ]),
     step("Delete that rule.", firewallCmd([holder, "--remove-rich-rule=RICH_RULE"])),
   ];

@@ -1,9 +1,11 @@
 // ufw and firewalld overwrite rules that were added behind their backs, so a fix goes through them.
+
 import type { Match } from "../../../../model/facts/firewall.ts";
+import type { Operation } from "../../../../model/platform/operation.ts";
 import { contains } from "../../../../net/prefix.ts";
 import type { HookPacket } from "../../../../trace/index.ts";
 import { targetsOf } from "../../checks/firewall-probe.ts";
-import { plainName, sh } from "../../shell.ts";
+import { plainName, run } from "../../shell.ts";
 import type { Firewall, Opening } from "./types.ts";
 
 export type Manager = "ufw" | "firewalld";
@@ -70,13 +72,13 @@ function fits(match: Match, { source, inInterface = "" }: HookPacket): boolean {
 }
 
 /** Now and permanently. A reload would flush the host-port rules, which nothing puts back. */
-export function firewallCmd(options: readonly string[]): string[] {
-  return [sh`firewall-cmd ${options}`, sh`firewall-cmd --permanent ${options}`];
+export function firewallCmd(options: readonly string[]): Operation[] {
+  return [run`firewall-cmd ${options}`, run`firewall-cmd --permanent ${options}`];
 }
 
-export function forwardThrough(manager: Manager, range: string): string[] {
+export function forwardThrough(manager: Manager, range: string): Operation[] {
   return manager === "ufw"
-    ? [sh`ufw route allow from ${range}`, sh`ufw route allow to ${range}`]
+    ? [run`ufw route allow from ${range}`, run`ufw route allow to ${range}`]
     : firewallCmd(["--zone=trusted", `--add-source=${range}`]);
 }
 
@@ -86,12 +88,12 @@ export function openThrough(
   firewall: Firewall,
   { protocol, port, from, packet }: Opening,
   first: boolean,
-): string[] {
+): Operation[] {
   if (manager === "ufw") {
     const allow = first ? ["prepend", "allow"] : ["allow"];
     return port
-      ? [sh`ufw ${allow} from ${from} to any port ${port} proto ${protocol}`]
-      : [sh`ufw ${allow} from ${from}`];
+      ? [run`ufw ${allow} from ${from} to any port ${port} proto ${protocol}`]
+      : [run`ufw ${allow} from ${from}`];
   }
   const what = port ? `port port=${port} protocol=${protocol}` : `protocol value=${protocol}`;
   const family = `family=ipv${from.includes(":") ? 6 : 4}`;
