@@ -7,18 +7,17 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Callable
 
+import kubectl
 import probes
 from cluster import Cluster
+from layouts.flannel import Flannel
 from objects import Json
 from plan import Node
 from scenarios import ByHand
 
-RESTARTS_PROXY = re.compile(r"kubectl -n kube-system (rollout restart daemonset kube-proxy|delete pod -l k8s-app=kube-proxy)")
-RESTARTS_FLANNEL = re.compile(r"kubectl -n kube-flannel (rollout restart daemonset|delete pod -l app=flannel)")
-EDITS_PROXY = "kubectl -n kube-system edit configmap kube-proxy"
-ONLY_READS = re.compile(r"kubectl (-n \S+ )?(get|describe pod|logs) |journalctl ")
-# The lab has no editor, kubelet or init system.
-NEEDS_MORE = re.compile(r"kubectl (-n \S+ )?(edit|describe daemonset|drain|uncordon|exec|rollout|set env|delete pods?) |systemctl ")
+READS_LOGS = re.compile(r"kubectl (-n \S+ )?logs |journalctl ")
+# The step asks for more than its command does: a reboot, or to act on what it prints.
+LEADS_TO_MORE = re.compile(r"kubectl (-n \S+ )?(drain|uncordon|describe daemonset) ")
 
 
 class CannotRun(Exception):
@@ -34,7 +33,6 @@ class Trial:
     flags: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
     log: list[str] = field(default_factory=list)
-    settings: Json = field(default_factory=dict)  # Edits of kube-proxy's configuration that await its restart.
 
     def say(self, text: str) -> None:
         self.log.append(text)
@@ -58,10 +56,9 @@ class Trial:
 
     def restart_proxies(self, nodes: list[Node]) -> None:
         c = self.cluster
-        if self.settings:
-            c.proxy_settings |= self.settings
-            c.mode = c.proxy_settings["mode"]
-            c.vm.call("write", "", c.api.configure_proxy(c.endpoint, c.proxy_settings))
+        files = c.api.proxy_files()
+        c.mode = re.findall(r'^mode: "?(\w*)', files["/var/lib/kube-proxy/config.conf"], re.MULTILINE)[0] or "iptables"
+        c.vm.call("write", "", files)
         for node in nodes:
             c.stop_proxy(node)
             c.start_proxy(node)
@@ -74,7 +71,7 @@ class Trial:
             for peer in c.nodes:
                 if peer is not node:
                     c.vm.run(node.name, f"ip route delete {peer.pod_ranges[0]}", check=False)
-            c.network.overlay(node, c.plan.nic, {peer.name: peer.ips for peer in c.nodes})
+            c.network.overlay(node, kubectl.agent_flag(c, "--iface") or c.plan.nic, {peer.name: peer.ips for peer in c.nodes})
             self.say(f"stood in: laid out flannel's routes again on {node.name}")
 
     def record(self, case: Path) -> None:
@@ -89,46 +86,32 @@ class Trial:
             (folder / name).write_text(text)
 
 
-def parse_setting(snippet: str) -> Json:
-    """A fix's snippet is one setting, at most one section deep."""
-    *section, line = snippet.splitlines()
-    key, text = line.strip().split(": ", 1)
-    try:
-        setting = {key: json.loads(text)}
-    except ValueError:
-        setting = {key: text}
-    return {section[0].rstrip(":"): setting} if section else setting
-
-
-def needs_a_person(step: Json) -> bool:
-    if command := step.get("command"):
-        return bool(NEEDS_MORE.match(command)) or not (command.startswith("kubectl ") or step.get("nodes"))
-    return bool(step.get("disruptive")) or step.get("snippet", "").startswith("apiVersion:")
-
-
 def do_step(trial: Trial, step: Json, by_hand: ByHand | None) -> None:
-    c, command = trial.cluster, step.get("command", "")
-    named = [node for node in c.nodes if command.endswith(f"spec.nodeName={node.name}")] or c.nodes
-    if ONLY_READS.match(command) or not (command or needs_a_person(step)):
-        trial.say(f"left out: {command or step['text']}")
-    elif command == EDITS_PROXY:
-        for key, value in parse_setting(step["snippet"]).items():
-            trial.settings[key] = c.proxy_settings.get(key, {}) | value if isinstance(value, dict) else value
-        trial.say(f"stood in: set {json.dumps(trial.settings)} for kube-proxy")
-    elif RESTARTS_PROXY.match(command):
-        trial.restart_proxies(named)
-    elif RESTARTS_FLANNEL.match(command):
-        trial.restart_flannel(named)
-    elif needs_a_person(step):
+    command, snippet = step.get("command", ""), step.get("snippet", "")
+
+    def stand_in() -> None:
         if not by_hand:
             raise CannotRun(command or step["text"])
         by_hand(step)
-        trial.say(f"stood in: {command or step['text']}")
+        trial.say(f"stood in: {step['text']}")
+
+    if READS_LOGS.match(command) or not (command or step.get("disruptive") or snippet.startswith("apiVersion:")):
+        trial.say(f"left out: {command or step['text']}")
     elif command.startswith("kubectl "):
-        trial.kubectl(command)
-    else:
+        restarts = kubectl.run(trial.cluster, command, snippet)
+        trial.say(f"ran: {command}")
+        if restarts.proxies:
+            trial.restart_proxies(restarts.proxies)
+        if restarts.agents and isinstance(trial.cluster.network, Flannel):
+            trial.restart_flannel(restarts.agents)
+        elif restarts.agents or LEADS_TO_MORE.match(command):
+            stand_in()
+    # The lab has no init system.
+    elif command and step.get("nodes") and not command.startswith("systemctl "):
         for node in step["nodes"]:
             trial.on_node(node, command)
+    else:
+        stand_in()
 
 
 def try_fixes(cluster: Cluster, case: Path, cli: Path, by_hand: ByHand | None) -> None:
@@ -138,6 +121,7 @@ def try_fixes(cluster: Cluster, case: Path, cli: Path, by_hand: ByHand | None) -
     if not fixes:
         return
     trial = Trial(cluster, "fix-all", ["--fix", "all"])
+    kubectl.add_controllers(cluster)
     try:
         for steps in {json.dumps(steps): steps for steps in fixes}.values():
             for step in steps:
@@ -207,9 +191,10 @@ def sysctl(trial: Trial) -> Undo:
 
 def mode(trial: Trial) -> None:
     c = trial.cluster
-    trial.settings = {"mode": "nftables" if c.mode != "nftables" and c.plan.minor >= 31 else "ipvs" if c.mode == "iptables" else "iptables"}
-    trial.say(f"stood in: set {json.dumps(trial.settings)} for kube-proxy")
-    trial.restart_proxies(c.nodes)
+    other = "nftables" if c.mode != "nftables" and c.plan.minor >= 31 else "ipvs" if c.mode == "iptables" else "iptables"
+    kubectl.add_controllers(c)
+    for command in ("edit configmap kube-proxy", "rollout restart daemonset kube-proxy"):
+        do_step(trial, {"command": f"kubectl -n kube-system {command}", "snippet": f"mode: {other}"}, None)
     trial.flags = ["--apply", "kube-proxy.yaml"]
     trial.files = {"kube-proxy.yaml": c.api.kubectl("-n kube-system get configmap kube-proxy -o yaml")}
 

@@ -41,7 +41,7 @@ class Expect:
     must_not: list[str] = field(default_factory=list)
     archive: bool = False  # Pack the input as one .tar.gz.
     repair: Callable[[], None] | None = None  # Cures the fault in the running cluster, for --repair.
-    by_hand: ByHand | None = None  # Does a step of the report's fix that needs an editor, a kubelet or an init system.
+    by_hand: ByHand | None = None  # Does a step of the report's fix that needs a person, a plugin or an init system.
 
 
 Scenario = Callable[[Cluster], Expect]

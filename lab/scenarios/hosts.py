@@ -227,17 +227,11 @@ def overlay_wrong_interface(c: Cluster) -> Expect:
         c.api.request("PATCH", f"nodes/{node.name}", {"metadata": {"annotations": {"flannel.alpha.coreos.com/public-ip": address}}})
     c.start_proxies()
 
-    def choose_card(step: Json) -> None:
-        for node in c.nodes:
-            c.vm.ip(node.name, "link delete flannel.1")
-            c.network.overlay(node, step["snippet"].removeprefix("- --iface="), {peer.name: peer.ips for peer in c.nodes})
-
     return Expect(
         f"Each virtual machine has a NAT card, {nic}, with the same address and the default route. flannel chose it for VXLAN.",
         seen=lambda e: cut_off(c, e, c.nodes[0], c.nodes[-1]),
         must=[finding("overlay-wrong-interface", address)],
         may=["duplicate-address", "pod-route-missing"],
-        by_hand=choose_card,
     )
 
 
