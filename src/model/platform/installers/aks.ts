@@ -1,14 +1,21 @@
-import { PROXY_DAEMONSET } from "./generic.ts";
+import { generic, PROXY_DAEMONSET } from "./generic.ts";
 import type { Installer } from "./installer.ts";
 import { managedBy } from "./managed.ts";
 
 const shared = managedBy("AKS");
 
 export const aks: Installer = {
-  ...shared,
   name: "aks",
+  title: "AKS",
   words: "aks",
   signs: { version: null, node: /^(kubernetes\.azure\.com\/|aks-\w+-\d{8}-)/, pod: null },
+  ranges: null,
+  ports: [],
+  managed: true,
+  defaultPlugin: null,
+  defaultsToIpvs: false,
+  balancerPods: {},
+  service: generic.service,
   proxy: {
     ...shared.proxy,
     runsAs: { ...PROXY_DAEMONSET, selector: "component=kube-proxy" },
@@ -19,8 +26,9 @@ export const aks: Installer = {
       return [{ text, snippet, disruptive: true }];
     },
   },
+  kubelet: shared.kubelet,
   dns: {
-    ...shared.dns,
+    ...generic.dns,
     upstreams: [
       {
         text: "AKS rewrites the Corefile. In coredns-custom, and in the virtual network's DNS settings, name only servers that answer, and that do not send queries back to the cluster.",
@@ -28,4 +36,7 @@ export const aks: Installer = {
       },
     ],
   },
+  advertise: shared.advertise,
+  disableServiceLb: null,
+  disableTraefik: null,
 };

@@ -11,12 +11,20 @@ function keepInAddOn(addOn: string) {
   };
 }
 
+const shared = managedBy("EKS");
+
 export const eks: Installer = {
-  ...managedBy("EKS"),
   name: "eks",
+  title: "EKS",
   words: "eks",
   signs: { version: /-eks/, node: /^eks\.amazonaws\.com\//, pod: null },
+  ranges: null,
+  ports: [],
+  managed: true,
   defaultPlugin: "aws",
+  defaultsToIpvs: false,
+  balancerPods: {},
+  service: generic.service,
   proxy: {
     ...generic.proxy,
     show: `kubectl -n kube-system get configmap ${PROXY_CONFIG_MAP.name} -o yaml`,
@@ -26,5 +34,9 @@ export const eks: Installer = {
       keepInAddOn("kube-proxy"),
     ],
   },
+  kubelet: shared.kubelet,
   dns: { ...generic.dns, upstreams: [EDIT_COREFILE, keepInAddOn("CoreDNS")] },
+  advertise: shared.advertise,
+  disableServiceLb: null,
+  disableTraefik: null,
 };

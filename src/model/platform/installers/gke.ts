@@ -1,14 +1,22 @@
 import { rolloutRestart } from "../operation.ts";
+import { generic } from "./generic.ts";
 import type { Installer } from "./installer.ts";
 import { managedBy } from "./managed.ts";
 
 const shared = managedBy("GKE");
 
 export const gke: Installer = {
-  ...shared,
   name: "gke",
+  title: "GKE",
   words: "gke",
   signs: { version: /-gke/, node: /^cloud\.google\.com\/gke-/, pod: null },
+  ranges: null,
+  ports: [],
+  managed: true,
+  defaultPlugin: null,
+  defaultsToIpvs: false,
+  balancerPods: {},
+  service: generic.service,
   proxy: {
     ...shared.proxy,
     // A static pod: deleting it through the API restarts nothing.
@@ -17,8 +25,9 @@ export const gke: Installer = {
       command: "crictl ps -q --name '^kube-proxy$' | xargs -r crictl stop",
     },
   },
+  kubelet: shared.kubelet,
   dns: {
-    ...shared.dns,
+    ...generic.dns,
     restart: rolloutRestart({ type: "Deployment", name: "kube-dns", namespace: "kube-system" }),
     upstreams: [
       {
@@ -27,4 +36,7 @@ export const gke: Installer = {
       },
     ],
   },
+  advertise: shared.advertise,
+  disableServiceLb: null,
+  disableTraefik: null,
 };

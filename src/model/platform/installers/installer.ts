@@ -18,7 +18,7 @@ export type InstallerName =
   | "aks"
   | "gke";
 
-/** All that is known of one installer. Only what an installer may lack is optional. */
+/** All that is known of one installer. Every field is stated, so that none is forgotten. */
 export interface Installer extends Administration {
   readonly name: InstallerName;
   /** What people call it, as the source of a pattern. */
@@ -32,8 +32,8 @@ export interface Installer extends Administration {
     readonly pod: RegExp | null;
   };
   /** Its own settings that state the pod and Service ranges. */
-  readonly ranges?: Readonly<Record<"pods" | "services", readonly [Component, string]>>;
-  readonly ports?: readonly NodeListener[];
+  readonly ranges: Readonly<Record<"pods" | "services", readonly [Component, string]>> | null;
+  readonly ports: readonly NodeListener[];
 }
 
 /** How a cluster is changed. One whose installer is unknown has this much. */
@@ -73,6 +73,9 @@ export interface Administration {
   /** Switches off the bundled Traefik. Null if it has none. */
   readonly disableTraefik: ((snapshot: Snapshot) => Change) | null;
 }
+
+/** How its components are set, which a family of installers can share. */
+export type ComponentSettings = Pick<Administration, "proxy" | "kubelet" | "advertise">;
 
 /** systemd units, by the node's role. */
 export interface Units {

@@ -17,12 +17,16 @@ function setClusterConfig(path: string, value: string): Change {
 }
 
 export const k0s: Installer = {
-  ...generic,
   name: "k0s",
   title: "k0s",
   words: "k0s",
   signs: { version: /\+k0s/, node: /^node\.k0sproject\.io\//, pod: null },
+  ranges: null,
+  ports: [],
+  managed: false,
   defaultPlugin: "kube-router",
+  defaultsToIpvs: false,
+  balancerPods: {},
   service: { server: "k0scontroller", agent: "k0sworker", either: "k0s*.service" },
   proxy: {
     ...generic.proxy,
@@ -51,4 +55,6 @@ export const k0s: Installer = {
     ],
   },
   advertise: (address) => setClusterConfig("api.address", address),
+  disableServiceLb: null,
+  disableTraefik: null,
 };

@@ -1,5 +1,5 @@
 import type { Snapshot } from "../../snapshot/snapshot.ts";
-import { EDIT_COREFILE } from "./generic.ts";
+import { EDIT_COREFILE, generic } from "./generic.ts";
 import type { Installer } from "./installer.ts";
 import { rancherService, setOption } from "./rancher.ts";
 
@@ -11,17 +11,21 @@ function disable(value: string) {
 }
 
 export const k3s: Installer = {
-  ...shared,
   name: "k3s",
   title: "k3s",
   words: "k3s|k3d",
-  ranges: { pods: ["k3s", "cluster-cidr"], services: ["k3s", "service-cidr"] },
   signs: { version: /\+k3s/, node: /^k3s\.io\//, pod: /^svclb-/ },
+  ranges: { pods: ["k3s", "cluster-cidr"], services: ["k3s", "service-cidr"] },
+  ports: [],
+  managed: false,
   defaultPlugin: "flannel",
+  defaultsToIpvs: false,
+  balancerPods: {},
   service: { server: "k3s", agent: "k3s-agent", either: "k3s*.service" },
   proxy: { ...shared.proxy, log: "journalctl -u k3s -u k3s-agent --no-pager" },
+  kubelet: shared.kubelet,
   dns: {
-    ...shared.dns,
+    ...generic.dns,
     upstreams: [
       {
         text: "k3s rewrites the Corefile at each start. On every server, have it leave CoreDNS alone, which also stops it from upgrading CoreDNS.",
@@ -30,6 +34,7 @@ export const k3s: Installer = {
       EDIT_COREFILE,
     ],
   },
+  advertise: shared.advertise,
   disableServiceLb: disable("servicelb"),
   disableTraefik: disable("traefik"),
 };

@@ -3,12 +3,17 @@ import { editKubelet, editProxyConfigMap, generic } from "./generic.ts";
 import type { Installer } from "./installer.ts";
 
 export const kubeadm: Installer = {
-  ...generic,
   name: "kubeadm",
   title: "kubeadm",
   words: "kubeadm",
-  ranges: { pods: ["kubeadm", "pod-network-cidr"], services: ["kubeadm", "service-cidr"] },
   signs: { version: null, node: null, pod: null },
+  ranges: { pods: ["kubeadm", "pod-network-cidr"], services: ["kubeadm", "service-cidr"] },
+  ports: [],
+  managed: false,
+  defaultPlugin: null,
+  defaultsToIpvs: false,
+  balancerPods: {},
+  service: generic.service,
   proxy: {
     ...generic.proxy,
     set: (option, snapshot) => [editProxyConfigMap(option, snapshot), RESTART],
@@ -25,4 +30,8 @@ export const kubeadm: Installer = {
       },
     ],
   },
+  dns: generic.dns,
+  advertise: generic.advertise,
+  disableServiceLb: null,
+  disableTraefik: null,
 };

@@ -1,13 +1,23 @@
+import { generic } from "./generic.ts";
 import type { Installer } from "./installer.ts";
 import { kubeadm } from "./kubeadm.ts";
 
 export const kubekey: Installer = {
-  ...kubeadm,
   name: "kubekey",
   title: "KubeKey",
   words: "kubekey",
+  signs: { version: null, node: null, pod: null },
   ranges: { pods: ["kubekey", "pod-network-cidr"], services: ["kubekey", "service-cidr"] },
+  ports: [],
+  managed: false,
   defaultPlugin: "calico",
   defaultsToIpvs: true,
   balancerPods: { haproxy: "haproxy" },
+  service: generic.service,
+  proxy: kubeadm.proxy,
+  kubelet: kubeadm.kubelet,
+  dns: generic.dns,
+  advertise: generic.advertise,
+  disableServiceLb: null,
+  disableTraefik: null,
 };

@@ -1,5 +1,11 @@
 import { keepInInventory, RESTART } from "../change.ts";
-import { EDIT_COREFILE, editKubelet, editProxyConfigMap, showKubeletDns } from "./generic.ts";
+import {
+  EDIT_COREFILE,
+  editKubelet,
+  editProxyConfigMap,
+  generic,
+  showKubeletDns,
+} from "./generic.ts";
 import type { Installer } from "./installer.ts";
 import { kubeadm } from "./kubeadm.ts";
 
@@ -16,18 +22,20 @@ const PROXY_VARIABLES = new Map([
 ]);
 
 export const kubespray: Installer = {
-  ...kubeadm,
   name: "kubespray",
   title: "Kubespray",
   words: "kubespray",
+  signs: { version: null, node: null, pod: /^nginx-proxy-/ },
   ranges: {
     pods: ["kubespray", "kube_pods_subnet"],
     services: ["kubespray", "kube_service_addresses"],
   },
-  signs: { version: null, node: null, pod: /^nginx-proxy-/ },
+  ports: [],
+  managed: false,
   defaultPlugin: "calico",
   defaultsToIpvs: true,
   balancerPods: { nginx: "nginx-proxy", haproxy: "haproxy" },
+  service: generic.service,
   proxy: {
     ...kubeadm.proxy,
     set: (option, snapshot) => {
@@ -53,7 +61,10 @@ export const kubespray: Installer = {
     ],
   },
   dns: {
-    ...kubeadm.dns,
+    ...generic.dns,
     upstreams: [EDIT_COREFILE, keepInInventory("upstream_dns_servers:\n  - SERVER_ADDRESS")],
   },
+  advertise: generic.advertise,
+  disableServiceLb: null,
+  disableTraefik: null,
 };

@@ -1,12 +1,9 @@
 import { askProvider, generic } from "./generic.ts";
-import type { Administration } from "./installer.ts";
+import type { ComponentSettings } from "./installer.ts";
 
 /** What clusters have in common whose control plane and add-ons a cloud runs. */
-export function managedBy(title: string): Administration {
+export function managedBy(title: string): ComponentSettings {
   return {
-    ...generic,
-    title,
-    managed: true,
     proxy: {
       ...generic.proxy,
       log: "kubectl -n kube-system logs -l component=kube-proxy --prefix --tail=200",

@@ -10,12 +10,16 @@ function setFlag(component: string, flag: string, value: string, on = "every nod
 }
 
 export const microk8s: Installer = {
-  ...generic,
   name: "microk8s",
   title: "MicroK8s",
   words: "microk8s",
   signs: { version: null, node: /^microk8s\.io\//, pod: null },
+  ranges: null,
+  ports: [],
+  managed: false,
   defaultPlugin: "calico",
+  defaultsToIpvs: false,
+  balancerPods: {},
   service: {
     text: "Restart MicroK8s's kubelite",
     command: "snap restart microk8s.daemon-kubelite",
@@ -31,5 +35,8 @@ export const microk8s: Installer = {
     show: `cat ${ARGS}/kubelet`,
     set: ({ flag, value }) => setFlag("kubelet", flag, value),
   },
+  dns: generic.dns,
   advertise: (address) => setFlag("kube-apiserver", "advertise-address", address, "the server"),
+  disableServiceLb: null,
+  disableTraefik: null,
 };

@@ -5,12 +5,17 @@ import type { Installer } from "./installer.ts";
 const EDIT_NETWORK = "kubectl edit network.operator.openshift.io cluster";
 
 export const openshift: Installer = {
-  ...generic,
   name: "openshift",
   title: "OpenShift",
   words: "openshift",
   signs: { version: null, node: /^node\.openshift\.io\//, pod: null },
+  ranges: null,
+  ports: [],
+  managed: false,
   defaultPlugin: "ovn",
+  defaultsToIpvs: false,
+  balancerPods: {},
+  service: generic.service,
   proxy: {
     runsAs: {
       namespace: "openshift-kube-proxy",
@@ -49,4 +54,6 @@ export const openshift: Installer = {
     ],
   },
   advertise: (address) => askProvider("OpenShift", `have the apiserver advertise ${address}`),
+  disableServiceLb: null,
+  disableTraefik: null,
 };

@@ -3,7 +3,7 @@ import { settingsOf } from "../../query/settings.ts";
 import type { Snapshot } from "../../snapshot/snapshot.ts";
 import { type Change, RESTART } from "../change.ts";
 import { generic, showKubeletDns } from "./generic.ts";
-import type { Administration } from "./installer.ts";
+import type { ComponentSettings } from "./installer.ts";
 
 // What k3s and RKE2 share: one service, set by config.yaml and the drop-ins beside it.
 
@@ -67,13 +67,12 @@ function isProvisionedByRancher(configs: readonly Config[], snapshot: Snapshot):
   );
 }
 
-export function rancherService(name: Name): Administration {
+export function rancherService(name: Name): ComponentSettings {
   const setArgument = (key: string, value: string, snapshot: Snapshot): Change => {
     return setOption(name, { on: "every node", key, value, isItem: true }, snapshot);
   };
 
   return {
-    ...generic,
     proxy: {
       ...generic.proxy,
       runsAs: null,

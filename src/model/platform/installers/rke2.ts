@@ -1,15 +1,15 @@
 import { rolloutRestart } from "../operation.ts";
-import { proxyPodLog } from "./generic.ts";
+import { generic, proxyPodLog } from "./generic.ts";
 import type { Installer } from "./installer.ts";
 import { rancherService, setOption } from "./rancher.ts";
 
 const shared = rancherService("rke2");
 
 export const rke2: Installer = {
-  ...shared,
   name: "rke2",
   title: "RKE2",
   words: "rke2",
+  signs: { version: /\+rke2/, node: /^rke2\.io\//, pod: /^(helm-install-)?rke2-/ },
   ranges: { pods: ["rke2", "cluster-cidr"], services: ["rke2", "service-cidr"] },
   ports: [
     {
@@ -19,12 +19,15 @@ export const rke2: Installer = {
       neededIfListening: true,
     },
   ],
-  signs: { version: /\+rke2/, node: /^rke2\.io\//, pod: /^(helm-install-)?rke2-/ },
+  managed: false,
   defaultPlugin: "canal",
+  defaultsToIpvs: false,
+  balancerPods: {},
   service: { server: "rke2-server", agent: "rke2-agent", either: "rke2-*.service" },
   proxy: { ...shared.proxy, log: proxyPodLog("component=kube-proxy") },
+  kubelet: shared.kubelet,
   dns: {
-    ...shared.dns,
+    ...generic.dns,
     restart: rolloutRestart({
       type: "Deployment",
       name: "rke2-coredns-rke2-coredns",
@@ -37,6 +40,7 @@ export const rke2: Installer = {
       },
     ],
   },
+  advertise: shared.advertise,
   disableServiceLb: (snapshot) => {
     return setOption(
       "rke2",
@@ -44,4 +48,5 @@ export const rke2: Installer = {
       snapshot,
     );
   },
+  disableTraefik: null,
 };

@@ -5,12 +5,16 @@ import type { Installer } from "./installer.ts";
 const CONTROL_PLANE = "each control-plane node";
 
 export const talos: Installer = {
-  ...generic,
   name: "talos",
   title: "Talos",
   words: "talos",
   signs: { version: /-talos$/, node: /^extensions\.talos\.dev\//, pod: null },
+  ranges: null,
+  ports: [],
+  managed: false,
   defaultPlugin: "flannel",
+  defaultsToIpvs: false,
+  balancerPods: {},
   service: {
     text: "Restart the kubelet",
     command: "talosctl --nodes NODE_ADDRESS service kubelet restart",
@@ -47,4 +51,6 @@ export const talos: Installer = {
   advertise: (address) => [
     setMachineConfig("the server", "cluster.apiServer.extraArgs.advertise-address", address),
   ],
+  disableServiceLb: null,
+  disableTraefik: null,
 };

@@ -35,7 +35,7 @@ const APISERVER = [
 ] as const;
 const ETCD = ["etcd", "etcd's members cannot keep a quorum"] as const;
 const overlay = (name: string) => [`the ${name} overlay`, OVERLAY_CLOSED] as const;
-const LISTENERS = [...INSTALLERS, ...PLUGINS].flatMap(({ ports = [] }) => ports);
+const LISTENERS = [...INSTALLERS, ...PLUGINS].flatMap(({ ports }) => ports);
 const IPIP = 4;
 
 /** What each port is for, and what follows when it is closed. */
