@@ -1,5 +1,4 @@
-import type { Service, ServicePort } from "../../model/facts/kube.ts";
-import { qualifiedName } from "../../model/facts/kube.ts";
+import { qualifiedName, type Service, type ServicePort } from "../../model/facts/kube.ts";
 import { type Stated, stated } from "../../model/facts/source.ts";
 import { servicesAt, servicesOnNodePort } from "../../model/query/services.ts";
 import { derived, type Snapshot } from "../../model/snapshot/snapshot.ts";

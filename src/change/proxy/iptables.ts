@@ -1,8 +1,7 @@
 import type { Action, Chain, FirewallTable, Match } from "../../model/facts/firewall.ts";
 import { frontendOfRule } from "../../model/programmed/entries.ts";
 import type { Frontend } from "../../model/programmed/types.ts";
-import type { Family } from "../../net/ip.ts";
-import { familyOf } from "../../net/ip.ts";
+import { type Family, familyOf } from "../../net/ip.ts";
 import { formatPrefix } from "../../net/prefix.ts";
 import { PROTOCOL } from "../../net/protocol.ts";
 import { chainOf, editedTable, type PlacedRule, placedRules } from "../tables.ts";

@@ -1,5 +1,4 @@
-import type { Citation, Located } from "../facts/source.ts";
-import { cite } from "../facts/source.ts";
+import { type Citation, cite, type Located } from "../facts/source.ts";
 import { installer } from "../platform/installer-of.ts";
 import { agentsOf, networkPlugin, pluginOf } from "../platform/plugin-of.ts";
 import { isPluginPolicyChain, PLUGINS } from "../platform/plugins/ranked.ts";

@@ -1,8 +1,7 @@
 import { formatIp } from "../../net/ip.ts";
 import { formatPrefix } from "../../net/prefix.ts";
 import type { Condition, LabelCondition } from "../facts/condition.ts";
-import type { NetworkPolicy, PolicyPort } from "../facts/kube.ts";
-import { qualifiedName } from "../facts/kube.ts";
+import { type NetworkPolicy, type PolicyPort, qualifiedName } from "../facts/kube.ts";
 import type { Connection, End } from "./types.ts";
 
 export function describeEnd({ kind, name, namespace, ips, labels }: End): string {

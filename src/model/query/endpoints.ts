@@ -10,6 +10,11 @@ export function readyEndpoints(snapshot: Snapshot, service: Service): Endpoint[]
 }
 
 /** Whether an endpoint serves this port of its Service. Tables show no port names. */
+/** Ready or not. */
+export function apiserverEndpoints(snapshot: Snapshot): readonly Endpoint[] {
+  return snapshot.endpointsOf({ namespace: "default", name: "kubernetes" })?.endpoints ?? [];
+}
+
 export function servesPort(endpoint: Endpoint, port: ServicePort): boolean {
   return endpoint.ports.some(({ name, protocol }) => {
     const sameName = !name || !port.name || name === port.name;

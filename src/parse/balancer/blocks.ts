@@ -1,5 +1,4 @@
-import type { LineParser, ParseContext } from "../format.ts";
-import { detach } from "../format.ts";
+import { detach, type LineParser, type ParseContext } from "../format.ts";
 import { tokensOf } from "./tokens.ts";
 
 /** A directive of keepalived or nginx, with the directives between its braces. */

@@ -1,7 +1,6 @@
 import type { HostListed, Scope } from "../../model/facts/listing.ts";
 import type { Located } from "../../model/facts/source.ts";
-import type { LineParser, ParseContext } from "../format.ts";
-import { markTruncated } from "../format.ts";
+import { type LineParser, markTruncated, type ParseContext } from "../format.ts";
 
 /** The part of a line-by-line parser that differs between formats. */
 export interface RecordReader {

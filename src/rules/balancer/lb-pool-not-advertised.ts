@@ -1,4 +1,3 @@
-import type { JsonObject } from "../kit/index.ts";
 import {
   type AddressPool,
   type Advertisement,
@@ -10,11 +9,13 @@ import {
   formatIp,
   inRange,
   isDefined,
+  type JsonObject,
   type Listing,
   listOf,
   metalLb,
   metalLbIsAtLeast,
   metalLbNamespace,
+  metalLbPools,
   pluginOf,
   qualifiedName,
   type Rule,
@@ -54,7 +55,7 @@ export const lbPoolNotAdvertised: Rule = {
 
   check(context) {
     const { snapshot } = context;
-    const pools = snapshot.facts("address-pool").filter(({ owner }) => owner === "metallb");
+    const pools = metalLbPools(snapshot);
     const needsNone =
       metalLbIsAtLeast(snapshot, "0.13") === false ||
       (pools.length > 0 && pools.every(({ protocol }) => protocol));

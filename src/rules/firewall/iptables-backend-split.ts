@@ -1,6 +1,6 @@
-import type { BackendUse } from "../kit/index.ts";
 import {
   AFFECTED_NODE,
+  type BackendUse,
   backendUses,
   type Citation,
   cite,

@@ -1,4 +1,3 @@
-import type { StaleBridge } from "../kit/index.ts";
 import {
   AFFECTED_NODE,
   cite,
@@ -11,6 +10,7 @@ import {
   restartPlugin,
   run,
   type Snapshot,
+  type StaleBridge,
   sentences,
   sh,
   staleBridges,

@@ -18,6 +18,7 @@ import {
   listOf,
   mayUseIpvs,
   metalLb,
+  metalLbPools,
   proxiedAt,
   proxyConfiguration,
   proxySetting,
@@ -164,7 +165,7 @@ function announcedAddresses(snapshot: Snapshot): Ip[] {
 }
 
 function isServiceAddress(snapshot: Snapshot, ip: Ip): boolean {
-  const pools = snapshot.facts("address-pool").filter(({ owner }) => owner === "metallb");
+  const pools = metalLbPools(snapshot);
   const ranges = pools.flatMap((pool) => pool.ranges ?? []).map(({ value }) => value);
   return (
     proxiedAt(snapshot, ip).length > 0 ||

@@ -11,7 +11,7 @@ import {
   TraceRequestError,
 } from "../types.ts";
 import {
-  castOf,
+  originsOf,
   type Planned,
   planApiserver,
   planNodeToNode,
@@ -29,30 +29,30 @@ const LARGE_BOUNDS: Bounds = { width: 2, passes: 24 };
 
 /** The paths that the cluster depends on, one for each class of equivalent paths. */
 export const reachability = derived((snapshot: Snapshot): Reachability => {
-  const cast = castOf(snapshot);
-  if (cast.nodes.length === 0) {
+  const origins = originsOf(snapshot);
+  if (origins.nodes.length === 0) {
     const covered = "No path was traced: no Ready node's addresses or routes were captured.";
     return { checks: [], covered };
   }
 
   const services = chooseServices(snapshot);
   const plans = [
-    ...planApiserver(cast),
-    ...planNodeToNode(cast),
-    ...planPodToPod(cast),
-    ...planHeadless(cast),
-    ...planDns(cast),
-    ...planServices(cast, services),
-    ...planClients(cast),
+    ...planApiserver(origins),
+    ...planNodeToNode(origins),
+    ...planPodToPod(origins),
+    ...planHeadless(origins),
+    ...planDns(origins),
+    ...planServices(origins, services),
+    ...planClients(origins),
   ];
-  const bounds = cast.nodes.length > SMALL_CLUSTER ? LARGE_BOUNDS : SMALL_BOUNDS;
+  const bounds = origins.nodes.length > SMALL_CLUSTER ? LARGE_BOUNDS : SMALL_BOUNDS;
   const checks = plans.flatMap((planned) => check(snapshot, planned, bounds) ?? []);
 
   const nodes = snapshot.hosts.filter((host) => host.isNode).length;
   const covered =
     checks.length === 0
       ? "No path was traced: the capture shows no pair of nodes, and no Service with endpoints."
-      : `Traced ${checks.length} paths from ${cast.nodes.length} of ${nodes} nodes, through ${services.length} of ${snapshot.facts("service").length} Services and up to ${bounds.width} backends of each. Left out: nodes that are not Ready or not captured, Services without ready endpoints, and paths like one that was traced.`;
+      : `Traced ${checks.length} paths from ${origins.nodes.length} of ${nodes} nodes, through ${services.length} of ${snapshot.facts("service").length} Services and up to ${bounds.width} backends of each. Left out: nodes that are not Ready or not captured, Services without ready endpoints, and paths like one that was traced.`;
   return { checks, covered };
 });
 

@@ -6,17 +6,17 @@ import { workloadName } from "../../model/query/pod-names.ts";
 import { isProxied } from "../../model/query/services.ts";
 import { familyOf } from "../../net/ip.ts";
 import { formatIpPort } from "../../net/port.ts";
-import { type Cast, type Planned, podOrigin } from "./plan.ts";
+import { type Origins, type Planned, podOrigin } from "./plan.ts";
 
 const MOST_CONNECTIONS = 24;
 
 /** The connections to Services that running pods' own settings ask for. */
-export function planClients(cast: Cast): Planned[] {
-  const planned = clientConnections(cast.snapshot).flatMap((each) => plan(cast, each) ?? []);
+export function planClients(origins: Origins): Planned[] {
+  const planned = clientConnections(origins.snapshot).flatMap((each) => plan(origins, each) ?? []);
   return uniqueBy(planned, ({ key }) => key).slice(0, MOST_CONNECTIONS);
 }
 
-function plan({ snapshot, nodes }: Cast, connection: ClientConnection): Planned | undefined {
+function plan({ snapshot, nodes }: Origins, connection: ClientConnection): Planned | undefined {
   const { client, service, servicePort } = connection;
   const host = client.node && snapshot.host(client.node.value);
   const isRunning = client.status?.value === "Running" && host && nodes.includes(host);

@@ -3,20 +3,20 @@ import { qualifiedName, type Service } from "../../model/facts/kube.ts";
 import { readyEndpoints } from "../../model/query/endpoints.ts";
 import { familyOf } from "../../net/ip.ts";
 import { formatIpPort } from "../../net/port.ts";
-import { type Cast, type Planned, podOrigin } from "./plan.ts";
+import { type Origins, type Planned, podOrigin } from "./plan.ts";
 
 const MOST_SERVICES = 8;
 const NODES_PER_SERVICE = 3;
 
 /** Clients dial a headless Service's pods themselves, at ports that no other path need use. */
-export function planHeadless(cast: Cast): Planned[] {
-  const headless = cast.snapshot.facts("service").filter(({ clusterIps, type }) => {
+export function planHeadless(origins: Origins): Planned[] {
+  const headless = origins.snapshot.facts("service").filter(({ clusterIps, type }) => {
     return clusterIps?.length === 0 && type?.value !== "ExternalName";
   });
-  return headless.slice(0, MOST_SERVICES).flatMap((service) => planService(cast, service));
+  return headless.slice(0, MOST_SERVICES).flatMap((service) => planService(origins, service));
 }
 
-function planService({ snapshot, pods }: Cast, service: Service): Planned[] {
+function planService({ snapshot, pods }: Origins, service: Service): Planned[] {
   const name = qualifiedName(service);
   const onCapturedNodes = readyEndpoints(snapshot, service).filter(({ node, ip }) => {
     const host = node === undefined ? undefined : snapshot.host(node);

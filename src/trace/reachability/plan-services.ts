@@ -10,7 +10,7 @@ import { formatIpPort } from "../../net/port.ts";
 import { contains, parsePrefix, rangeOf } from "../../net/prefix.ts";
 import { cardAddresses } from "../devices.ts";
 import { localRoute } from "../routing/tables.ts";
-import { type Cast, familySuffix, internalAddresses, type Planned, podOrigin } from "./plan.ts";
+import { familySuffix, internalAddresses, type Origins, type Planned, podOrigin } from "./plan.ts";
 
 /** Up to this many Services, each is traced. Beyond, one of each kind. */
 const MOST_SERVICES = 16;
@@ -24,7 +24,7 @@ interface Subject {
   readonly represents: number;
 }
 
-export function planDns({ snapshot, pods }: Cast): Planned[] {
+export function planDns({ snapshot, pods }: Origins): Planned[] {
   const service = dnsService(snapshot);
   const ip = service?.clusterIps?.[0]?.value;
   if (!service || ip === undefined) return [];
@@ -86,22 +86,22 @@ export function chooseServices(snapshot: Snapshot): Subject[] {
   return subjects;
 }
 
-export function planServices(cast: Cast, subjects: readonly Subject[]): Planned[] {
+export function planServices(origins: Origins, subjects: readonly Subject[]): Planned[] {
   return subjects.flatMap((subject, position) => [
-    ...planInside(cast, subject, position),
-    ...planOutside(cast, subject, position),
+    ...planInside(origins, subject, position),
+    ...planOutside(origins, subject, position),
   ]);
 }
 
 /** A Local policy serves only nodes with an endpoint. The choice rotates, to cover more nodes. */
 function chooseNodes(
-  cast: Cast,
+  origins: Origins,
   service: Service,
   policy: string | undefined,
   turn: number,
 ): Host[] {
-  const endpoints = policy === "Local" ? readyEndpoints(cast.snapshot, service) : undefined;
-  const nodes = cast.nodes.filter((node) => {
+  const endpoints = policy === "Local" ? readyEndpoints(origins.snapshot, service) : undefined;
+  const nodes = origins.nodes.filter((node) => {
     return endpoints?.some((endpoint) => endpoint.node === node.name) ?? true;
   });
   const start = (turn * NODES_PER_SERVICE) % Math.max(nodes.length, 1);
@@ -128,16 +128,16 @@ function planned(
   };
 }
 
-function planInside(cast: Cast, subject: Subject, turn: number): Planned[] {
+function planInside(origins: Origins, subject: Subject, turn: number): Planned[] {
   const { service, port } = subject;
-  const served = new Set(readyEndpoints(cast.snapshot, service).map(({ ip }) => familyOf(ip)));
+  const served = new Set(readyEndpoints(origins.snapshot, service).map(({ ip }) => familyOf(ip)));
   const addresses = (service.clusterIps ?? []).filter(({ value }) => served.has(familyOf(value)));
-  const nodes = chooseNodes(cast, service, service.internalTrafficPolicy?.value, turn);
+  const nodes = chooseNodes(origins, service, service.internalTrafficPolicy?.value, turn);
 
   return addresses.flatMap(({ value: ip }) => {
     const target = { proto: port.protocol, to: formatIpPort({ ip, port: port.port }) };
     return nodes.flatMap((node) => {
-      const pod = cast.pods.get(node);
+      const pod = origins.pods.get(node);
       const hasFamily = cardAddresses(node).some((card) => familyOf(card.ip) === familyOf(ip));
       const clients = {
         node: hasFamily ? `node:${node.name}` : undefined,
@@ -151,8 +151,8 @@ function planInside(cast: Cast, subject: Subject, turn: number): Planned[] {
   });
 }
 
-function planOutside(cast: Cast, subject: Subject, turn: number): Planned[] {
-  const { snapshot } = cast;
+function planOutside(origins: Origins, subject: Subject, turn: number): Planned[] {
+  const { snapshot } = origins;
   const { service, port } = subject;
   if (typeof service.clusterIps?.[0]?.value !== "number") return [];
 
@@ -164,29 +164,31 @@ function planOutside(cast: Cast, subject: Subject, turn: number): Planned[] {
     .map(({ value }) => value)
     .find((ip) => familyOf(ip) === 4 && hostsAt(snapshot, ip).length === 0);
 
-  return chooseNodes(cast, service, service.externalTrafficPolicy?.value, turn).flatMap((node) => {
-    const own = internalAddresses(snapshot, node).find((ip) => familyOf(ip) === 4);
-    if (own === undefined) return [];
-    const entries = [
-      {
-        entry: "node port",
-        ip: servesNodePorts(snapshot, node, own) ? own : undefined,
-        port: port.nodePort,
-      },
-      { entry: "outside address", ip: published, port: port.port },
-    ];
-    const from = `external:${formatIp(outsideClient(snapshot, node, own))}`;
-    return entries.flatMap(({ entry, ip, port: number }) => {
-      if (ip === undefined || !number) return [];
-      const request = {
-        from,
-        via: node.name,
-        proto: port.protocol,
-        to: formatIpPort({ ip, port: number }),
-      };
-      return [{ ...planned(subject, node, "outside", entry, ip), restricted: true, request }];
-    });
-  });
+  return chooseNodes(origins, service, service.externalTrafficPolicy?.value, turn).flatMap(
+    (node) => {
+      const own = internalAddresses(snapshot, node).find((ip) => familyOf(ip) === 4);
+      if (own === undefined) return [];
+      const entries = [
+        {
+          entry: "node port",
+          ip: servesNodePorts(snapshot, node, own) ? own : undefined,
+          port: port.nodePort,
+        },
+        { entry: "outside address", ip: published, port: port.port },
+      ];
+      const from = `external:${formatIp(outsideClient(snapshot, node, own))}`;
+      return entries.flatMap(({ entry, ip, port: number }) => {
+        if (ip === undefined || !number) return [];
+        const request = {
+          from,
+          via: node.name,
+          proto: port.protocol,
+          to: formatIpPort({ ip, port: number }),
+        };
+        return [{ ...planned(subject, node, "outside", entry, ip), restricted: true, request }];
+      });
+    },
+  );
 }
 
 function servesNodePorts(snapshot: Snapshot, node: Host, ip: Ip): boolean {

@@ -18,7 +18,7 @@ export interface Planned extends Omit<Check, "status" | "outcome" | "reason" | "
 }
 
 /** The nodes whose paths ought to work, and the pods that stand for the others there. */
-export interface Cast {
+export interface Origins {
   readonly snapshot: Snapshot;
   readonly nodes: readonly Host[];
   readonly pods: ReadonlyMap<Host, Pod>;
@@ -28,7 +28,7 @@ export interface Cast {
 export const SMALL_CLUSTER = 5;
 const MOST_APISERVERS = 3;
 
-export function castOf(snapshot: Snapshot): Cast {
+export function originsOf(snapshot: Snapshot): Origins {
   const nodes = snapshot.hosts
     .filter((host) => host.isNode && isCaptured(host) && host.node?.ready?.value !== false)
     .sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -81,7 +81,7 @@ export function internalAddresses(snapshot: Snapshot, host: Host): Ip[] {
   return uniqueBy([...onCards, ...registered], familyOf);
 }
 
-export function planApiserver({ snapshot, nodes }: Cast): Planned[] {
+export function planApiserver({ snapshot, nodes }: Origins): Planned[] {
   const api = snapshot.service("default", "kubernetes");
   const servers = (api ? readyEndpoints(snapshot, api) : [])
     .map(({ ip, ports: [port] }) => port && { ip, port: port.port })
@@ -104,7 +104,7 @@ export function planApiserver({ snapshot, nodes }: Cast): Planned[] {
   );
 }
 
-export function planNodeToNode({ snapshot, nodes }: Cast): Planned[] {
+export function planNodeToNode({ snapshot, nodes }: Origins): Planned[] {
   return pairs(nodes).flatMap(({ from, to, represents }) => {
     const families = internalAddresses(snapshot, from).map(familyOf);
     const shared = internalAddresses(snapshot, to).filter((ip) => families.includes(familyOf(ip)));
@@ -131,7 +131,7 @@ export function podOrigin(pod: Pod, family: Family): string | undefined {
   return hasAddress ? `pod:${qualifiedName(pod)}` : undefined;
 }
 
-export function planPodToPod({ pods }: Cast): Planned[] {
+export function planPodToPod({ pods }: Origins): Planned[] {
   return pairs([...pods]).flatMap(
     ({ from: [fromNode, client], to: [toNode, server], represents }) =>
       (server.ips ?? []).flatMap(({ value: ip }): Planned[] => {

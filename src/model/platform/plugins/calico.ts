@@ -1,7 +1,6 @@
 import { settingsOf } from "../../query/settings.ts";
 import { type Change, keepInInventory, nested, RESTART, setChartValues } from "../change.ts";
-import type { JsonObject } from "../operation.ts";
-import { patchOf } from "../operation.ts";
+import { type JsonObject, patchOf } from "../operation.ts";
 import {
   type Plugin,
   patchConfigMap,

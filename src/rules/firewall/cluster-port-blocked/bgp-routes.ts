@@ -1,4 +1,3 @@
-import type { NodeOperation } from "../../kit/index.ts";
 import {
   type FixStep,
   formatIp,
@@ -6,6 +5,7 @@ import {
   isDefined,
   type MissingRoute,
   missingRoutes,
+  type NodeOperation,
   nodeAddresses,
   routeToPeer,
   run,

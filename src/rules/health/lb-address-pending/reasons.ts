@@ -1,19 +1,24 @@
-import type { Citation, FixStep, KubeEvent, Service, Snapshot } from "../../kit/index.ts";
 import {
   administration,
+  type Citation,
   cite,
   citeDaemon,
   citeIf,
   describeFailure,
   eventsOf,
+  type FixStep,
   failingDaemon,
   inRange,
+  type KubeEvent,
   kubectlFor,
   metalLb,
   metalLbNamespace,
+  metalLbPools,
   qualifiedName,
   rangeOf,
   repairDaemon,
+  type Service,
+  type Snapshot,
   serviceLb,
   sh,
 } from "../../kit/index.ts";
@@ -102,7 +107,7 @@ export function reasonOf(snapshot: Snapshot, service: Service): Reason {
 
 function poolReason(snapshot: Snapshot, event: KubeEvent | undefined): Reason | undefined {
   if (event ? event.reason !== "AllocationFailed" : !metalLb(snapshot)) return undefined;
-  const pools = snapshot.facts("address-pool").filter(({ owner }) => owner === "metallb");
+  const pools = metalLbPools(snapshot);
   const evidence = [
     ...citeIf(event, "MetalLB's error"),
     ...pools.slice(0, 3).map((pool) => cite(pool.ranges?.[0] ?? pool, `the pool ${pool.name}`)),
@@ -169,7 +174,7 @@ function controllerDown(snapshot: Snapshot): Reason | undefined {
 }
 
 function arePoolsFull(snapshot: Snapshot): boolean {
-  const pools = snapshot.facts("address-pool").filter(({ owner }) => owner === "metallb");
+  const pools = metalLbPools(snapshot);
   const ranges = pools.flatMap((pool) => pool.ranges ?? []).map(({ value }) => value);
   const given = snapshot.facts("service").flatMap(({ ingress }) => ingress ?? []);
   const taken = [...new Set(given.map(({ value }) => value))];

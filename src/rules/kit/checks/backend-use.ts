@@ -1,8 +1,7 @@
 import type { FirewallBackend, FirewallTable } from "../../../model/facts/firewall.ts";
 import type { Located } from "../../../model/facts/source.ts";
 import { PLUGINS } from "../../../model/platform/plugins/ranked.ts";
-import type { Host } from "../../../model/snapshot/snapshot.ts";
-import { derived } from "../../../model/snapshot/snapshot.ts";
+import { derived, type Host } from "../../../model/snapshot/snapshot.ts";
 import type { Refusal } from "./firewall-probe.ts";
 
 /** The kubelet's few chains are left out: alone in the other backend, they do no harm. */

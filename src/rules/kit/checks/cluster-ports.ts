@@ -7,6 +7,7 @@ import { PLUGINS, TUNNELS } from "../../../model/platform/plugins/ranked.ts";
 import { APISERVER_PORTS, OVERLAY_CLOSED } from "../../../model/platform/ports.ts";
 import { hostsAt, nodeAddresses, ownAddresses } from "../../../model/query/addresses.ts";
 import { deviceRole, roleByName } from "../../../model/query/devices.ts";
+import { apiserverEndpoints } from "../../../model/query/endpoints.ts";
 import { derived, type Host, type Snapshot } from "../../../model/snapshot/snapshot.ts";
 import { familyOf, type Ip, isLoopback } from "../../../net/ip.ts";
 import { contains } from "../../../net/prefix.ts";
@@ -149,8 +150,7 @@ function listener(host: Host, port: number): Located | undefined {
 
 function apiserverNeeds(snapshot: Snapshot, host: Host): NeededPort[] {
   const own = addressesOf(snapshot, host);
-  const endpoints =
-    snapshot.endpointsOf({ namespace: "default", name: "kubernetes" })?.endpoints ?? [];
+  const endpoints = apiserverEndpoints(snapshot);
   const endpoint = endpoints.find(({ ip }) => own.includes(ip));
   const port = endpoint?.ports[0]?.port ?? APISERVER_PORTS.find((each) => listener(host, each));
   if (port === undefined) return [];

@@ -1,3 +1,4 @@
+import type { AddressPool } from "../../../model/facts/kube/pools.ts";
 import type { Pod, Service } from "../../../model/facts/kube.ts";
 import { type Citation, type Stated, stated } from "../../../model/facts/source.ts";
 import { atLeast } from "../../../model/query/cluster.ts";
@@ -28,6 +29,10 @@ export const assignments = derived((snapshot: Snapshot): readonly Assignment[] =
     .flatMap((event) => (event.ip === undefined ? [] : [stated(event, event.ip)]));
 });
 
+export function metalLbPools(snapshot: Snapshot): AddressPool[] {
+  return snapshot.facts("address-pool").filter(({ owner }) => owner === "metallb");
+}
+
 export function speakers(snapshot: Snapshot): Pod[] {
   return snapshot.facts("pod").filter(({ name, namespace = "metallb" }) => {
     return /(^|-)speaker-/.test(name) && `${namespace}/${name}`.includes("metallb");
@@ -54,9 +59,7 @@ export function silence(snapshot: Snapshot): Citation[] {
 }
 
 export function metalLbNamespace(snapshot: Snapshot): string {
-  const pool = snapshot
-    .facts("address-pool")
-    .find(({ owner, namespace }) => owner === "metallb" && namespace);
+  const pool = metalLbPools(snapshot).find(({ namespace }) => namespace);
   return pool?.namespace ?? speakers(snapshot)[0]?.namespace ?? "metallb-system";
 }
 

@@ -1,5 +1,4 @@
-import type { Ip } from "../../../net/ip.ts";
-import { parseIp } from "../../../net/ip.ts";
+import { type Ip, parseIp } from "../../../net/ip.ts";
 import { parseIpPort } from "../../../net/port.ts";
 import type { Check, Stop } from "../../../trace/types.ts";
 

@@ -4,6 +4,7 @@ import { type Citation, cite } from "../../../model/facts/source.ts";
 import { installer } from "../../../model/platform/installer-of.ts";
 import { settingsOf } from "../../../model/query/settings.ts";
 import { derived, type Snapshot } from "../../../model/snapshot/snapshot.ts";
+import { metalLbPools } from "./metallb.ts";
 
 /** Whether k3s's or RKE2's own load balancer runs, and what shows it. */
 export interface ServiceLb extends Citation {
@@ -58,7 +59,7 @@ export function handledByServiceLb(snapshot: Snapshot, service?: Service): boole
 /** What shows that MetalLB is installed. */
 export const metalLb = derived((snapshot: Snapshot): Citation | undefined => {
   const sign =
-    snapshot.facts("address-pool").find(({ owner }) => owner === "metallb") ??
+    metalLbPools(snapshot)[0] ??
     snapshot.configs("metallb")[0] ??
     snapshot.facts("pod").find(({ name, namespace }) => /metallb/.test(`${namespace}/${name}`)) ??
     snapshot.messages("metallb-announcing")[0] ??

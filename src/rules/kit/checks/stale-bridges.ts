@@ -1,11 +1,8 @@
-import type { Located, Stated } from "../../../model/facts/source.ts";
-import { stated } from "../../../model/facts/source.ts";
+import { type Located, type Stated, stated } from "../../../model/facts/source.ts";
 import { networkPlugin } from "../../../model/platform/plugin-of.ts";
-import type { Host, Snapshot } from "../../../model/snapshot/snapshot.ts";
-import { derived } from "../../../model/snapshot/snapshot.ts";
+import { derived, type Host, type Snapshot } from "../../../model/snapshot/snapshot.ts";
 import { familyOf } from "../../../net/ip.ts";
-import type { Prefix } from "../../../net/prefix.ts";
-import { contains, overlaps } from "../../../net/prefix.ts";
+import { contains, overlaps, type Prefix } from "../../../net/prefix.ts";
 import { originOf } from "./hosts.ts";
 import { currentMessages } from "./messages.ts";
 import { assignedRanges, bridgeSubnets, podAddressesOn, podBridge } from "./pod-network.ts";

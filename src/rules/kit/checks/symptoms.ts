@@ -1,8 +1,6 @@
 import type { MessageId } from "../../../model/facts/message-ids.ts";
-import type { Citation } from "../../../model/facts/source.ts";
-import { cite } from "../../../model/facts/source.ts";
-import type { Snapshot } from "../../../model/snapshot/snapshot.ts";
-import { derived } from "../../../model/snapshot/snapshot.ts";
+import { type Citation, cite } from "../../../model/facts/source.ts";
+import { derived, type Snapshot } from "../../../model/snapshot/snapshot.ts";
 import { citeIf, reported } from "../evidence.ts";
 import { currentMessages } from "./messages.ts";
 

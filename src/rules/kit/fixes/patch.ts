@@ -1,6 +1,5 @@
 import { type ObjectReference, type Pod, qualifiedName } from "../../../model/facts/kube.ts";
-import type { JsonObject } from "../../../model/platform/operation.ts";
-import { patchOf } from "../../../model/platform/operation.ts";
+import { type JsonObject, patchOf } from "../../../model/platform/operation.ts";
 import { workloadOf } from "../../../model/query/workloads.ts";
 import type { Snapshot } from "../../../model/snapshot/snapshot.ts";
 import type { FixStep } from "../rule.ts";

@@ -1,6 +1,5 @@
 import { type KubeObject, qualifiedName } from "../../../model/facts/kube.ts";
-import type { Json } from "../../../model/platform/operation.ts";
-import { patchOf } from "../../../model/platform/operation.ts";
+import { type Json, patchOf } from "../../../model/platform/operation.ts";
 import { kubectlFor, withKubectl } from "../commands.ts";
 import type { Fix, FixStep } from "../rule.ts";
 import { sh } from "../shell.ts";

@@ -1,4 +1,3 @@
-import type { FixStep } from "../../kit/index.ts";
 import {
   type Citation,
   cite,
@@ -7,6 +6,7 @@ import {
   currentMessages,
   type Dial,
   type Fault,
+  type FixStep,
   firstComplaint,
   formatIp,
   type Ip,

@@ -1,5 +1,6 @@
 import {
   APISERVER_PORT,
+  apiserverEndpoints,
   type Citation,
   type Config,
   cite,
@@ -78,9 +79,8 @@ function ofKubeVip(snapshot: Snapshot, config: Config): ForeignServer[] {
   const port =
     parsePort(setting("lb_port")?.value ?? setting("port")?.value ?? "") ?? APISERVER_PORT;
   const declarations = [cite(enabled, "lb_enable, with which kube-vip balances by IPVS")];
-  const apiservers = snapshot.endpointsOf({ namespace: "default", name: "kubernetes" })?.endpoints;
   const backends = backendsOf(
-    (apiservers ?? []).map((each) => ({ ip: each.ip, port: each.ports[0]?.port })),
+    apiserverEndpoints(snapshot).map((each) => ({ ip: each.ip, port: each.ports[0]?.port })),
     setting("lb_fwdmethod")?.value,
   );
   const hosts = holdersOf(snapshot, ip);

@@ -2,6 +2,7 @@ import {
   type Address,
   APISERVER_PORT,
   apiServiceInIpvs,
+  apiserverEndpoints,
   append,
   bitsOf,
   boundAddresses,
@@ -131,8 +132,7 @@ function apiserverAddresses(snapshot: Snapshot): { ip: Ip; port: number; at: Loc
     const ip = parseIp(address);
     return { ...(ip === undefined ? parseIpPort(address) : { ip, port: APISERVER_PORT }), at };
   });
-  const served =
-    snapshot.endpointsOf({ namespace: "default", name: "kubernetes" })?.endpoints ?? [];
+  const served = apiserverEndpoints(snapshot);
   const refused = snapshot
     .messages("connection-refused")
     .filter(({ port = 0 }) => CONTROL_PLANE_PORTS.includes(port));

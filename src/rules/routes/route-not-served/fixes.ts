@@ -1,4 +1,3 @@
-import type { Json } from "../../kit/index.ts";
 import {
   CLASS_ANNOTATION,
   describeRoute,
@@ -7,6 +6,7 @@ import {
   type FixStep,
   type Gateway,
   type GatewayListener,
+  type Json,
   NAMESPACE_NAME,
   patchRoute,
   plainName,

@@ -1,6 +1,7 @@
 import {
   APISERVER_PORT,
   addressesOf,
+  apiserverEndpoints,
   type Citation,
   CONNECTION_ERRORS,
   cite,
@@ -57,8 +58,7 @@ export function connectionFailures(snapshot: Snapshot): Message[] {
 
 /** From the best source that was captured. */
 export function advertisedAddresses(snapshot: Snapshot): Advertised[] {
-  const endpoints =
-    snapshot.endpointsOf({ namespace: "default", name: "kubernetes" })?.endpoints ?? [];
+  const endpoints = apiserverEndpoints(snapshot);
   const backends: readonly Backend[] =
     endpoints.length > 0 ? endpoints : backendsInKernel(snapshot);
   if (backends.length > 0) {

@@ -1,6 +1,7 @@
 import {
   administration,
   agree,
+  apiserverEndpoints,
   assignedRanges,
   bridgeSubnets,
   cite,
@@ -212,8 +213,7 @@ function machineAddresses(snapshot: Snapshot): Machine[] {
     const ip = parseIp(at.value) ?? parseIpPort(at.value)?.ip;
     return ip ? [stated(at, ip)] : [];
   });
-  const apiservers = snapshot.endpointsOf({ namespace: "default", name: "kubernetes" })?.endpoints;
-  const serving = (apiservers ?? []).map((at) => stated(at, at.ip));
+  const serving = apiserverEndpoints(snapshot).map((at) => stated(at, at.ip));
   return uniqueBy<Machine>([...ofNodes, ...configured, ...serving], ({ value }) => value);
 }
 

@@ -1,4 +1,3 @@
-import type { Strength } from "../../kit/index.ts";
 import {
   type Citation,
   capturedApart,
@@ -17,6 +16,7 @@ import {
   type RuleContext,
   reported,
   type Snapshot,
+  type Strength,
   unique,
   virtualAddresses,
 } from "../../kit/index.ts";
