@@ -1,5 +1,14 @@
-// usage: node proof.js CAPTURE
-// Prints the CPU seconds that trying the capture's fixes takes in a new process.
-import { proofSeconds } from "./in-process.ts";
+// usage: node proof.mjs cold CAPTURE, or node proof.mjs warm CAPTURE...
+// Prints, for each capture, the CPU seconds of trying its fixes, and if warm, of its whole analysis.
+import { analysisSeconds, proofSeconds } from "./in-process.ts";
 
-console.log(await proofSeconds(process.argv[2] ?? ""));
+const [mode, ...folders] = process.argv.slice(2);
+const isWarm = mode === "warm";
+if (isWarm) for (const folder of folders) await analysisSeconds(folder);
+
+const costs = [];
+for (const folder of folders) {
+  const proof = await proofSeconds(folder);
+  costs.push({ proof, whole: isWarm ? await analysisSeconds(folder) : undefined });
+}
+console.log(JSON.stringify(costs));

@@ -2,7 +2,6 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
-import { analysisSeconds, proofSeconds } from "../harness/in-process.ts";
 import { timed } from "../harness/processes.ts";
 import { type Result, type Row, ratio } from "../harness/row.ts";
 
@@ -10,18 +9,22 @@ const LAB = join(process.env.DEADHOP_SHARED ?? "../shared", "cases/lab");
 const PROOF = join(import.meta.dirname, "../../node_modules/.cache/deadhop-bench/proof.mjs");
 const TARGET = 1.3;
 
-type Measure = (folder: string) => number | Promise<number>;
+interface Cost {
+  readonly whole: number;
+  readonly proof: number;
+}
 
-async function withAndWithout(what: string, whole: Measure, proof: Measure): Promise<Result> {
-  const folders = readdirSync(LAB).map((name) => join(LAB, name, "input"));
-  const total = { whole: 0, proof: 0 };
-  for (const folder of folders.filter((each) => existsSync(each))) {
-    const seconds = await proof(folder);
-    total.proof += seconds;
-    if (seconds > 0) total.whole += await whole(folder);
-  }
+function measure(mode: "cold" | "warm", ...folders: string[]): Cost[] {
+  return JSON.parse(
+    execFileSync(process.execPath, [PROOF, mode, ...folders], { encoding: "utf8" }),
+  );
+}
+
+function withAndWithout(what: string, costs: readonly Cost[]): Result {
+  const tried = costs.filter(({ proof }) => proof > 0);
+  const total = (part: keyof Cost) => tried.reduce((sum, cost) => sum + cost[part], 0);
   const title = `The lab's faulty captures, ${what}: CPU, against trying no fix`;
-  return ratio(title, total.whole, total.whole - total.proof, TARGET);
+  return ratio(title, total("whole"), total("whole") - total("proof"), TARGET);
 }
 
 export const fixes: Row = {
@@ -37,11 +40,14 @@ export const fixes: Row = {
       platform: "node",
       packages: "external",
     });
-    yield await withAndWithout(
-      "a command for each",
-      (folder) => timed([process.execPath, cli, "analyze", folder], "/dev/null", 1),
-      (folder) => Number(execFileSync(process.execPath, [PROOF, folder], { encoding: "utf8" })),
-    );
-    yield await withAndWithout("all in one process", analysisSeconds, proofSeconds);
+    const folders = readdirSync(LAB)
+      .map((name) => join(LAB, name, "input"))
+      .filter(existsSync);
+    const commands = folders.flatMap((folder) => {
+      const whole = timed([process.execPath, cli, "analyze", folder], "/dev/null", 1);
+      return measure("cold", folder).map(({ proof }) => ({ whole, proof }));
+    });
+    yield withAndWithout("a command for each", commands);
+    yield withAndWithout("all in one process", measure("warm", ...folders));
   },
 };
