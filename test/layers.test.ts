@@ -28,7 +28,13 @@ const ORDER = [
   "cli",
   "action",
 ];
-const PORTABLE_MODULES = ["node:buffer", "node:crypto", "node:stream", "node:zlib"];
+const PORTABLE_MODULES = [
+  "node:buffer",
+  "node:crypto",
+  "node:stream",
+  "node:stream/consumers",
+  "node:zlib",
+];
 
 const imports = readdirSync("src", { recursive: true, encoding: "utf8" })
   .filter((file) => /\.tsx?$/.test(file))

@@ -1,4 +1,5 @@
 import { didYouMean } from "../base/suggest.ts";
+import { watched } from "../intake/bytes.ts";
 import { tooLarge } from "../service/bundles/receive.ts";
 import type { Incoming } from "../service/bundles/uploads.ts";
 import { Problem } from "../service/problem.ts";
@@ -43,16 +44,10 @@ export function incomingOf({ http, context }: Call, defaultName: string): Incomi
     return { declaredBytes: length, files, details };
   }
 
-  async function* bounded(): AsyncGenerator<Uint8Array> {
-    let size = 0;
-    for await (const chunk of body) {
-      size += chunk.length;
-      if (size > context.settings.limits.uploadBytes + FORM_OVERHEAD) throw tooLarge(context);
-      yield chunk;
-    }
-  }
-
-  const files = formFiles(bounded(), {
+  const bounded = watched(body, (_, size) => {
+    if (size > context.settings.limits.uploadBytes + FORM_OVERHEAD) throw tooLarge(context);
+  });
+  const files = formFiles(bounded, {
     contentType,
     isField,
     onField(name, value) {

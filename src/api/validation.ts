@@ -1,5 +1,7 @@
-import { Buffer } from "node:buffer";
+import { text } from "node:stream/consumers";
 import type { z } from "@hono/zod-openapi";
+import { parseJson } from "../base/json.ts";
+import { watched } from "../intake/bytes.ts";
 import { Problem } from "../service/problem.ts";
 import { catching } from "../store/blobs.ts";
 
@@ -62,24 +64,14 @@ export async function* bodyOf(request: Request): AsyncGenerator<Uint8Array> {
 }
 
 export async function readJson(request: Request): Promise<unknown> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of bodyOf(request)) {
-    size += chunk.length;
-    if (size > MOST_JSON_BYTES) {
-      const detail = `A JSON body may hold ${MOST_JSON_BYTES} bytes. Send a shorter one.`;
-      throw new Problem("too-large", detail, { limitBytes: MOST_JSON_BYTES });
-    }
-    chunks.push(chunk);
-  }
-
-  try {
-    return JSON.parse(new TextDecoder().decode(Buffer.concat(chunks)));
-  } catch {
-    const cause = size === 0 ? "The body is empty" : "The body is not valid JSON";
-    throw new Problem(
-      "invalid-request",
-      `${cause}. Send a JSON object, as /openapi.yaml describes.`,
-    );
-  }
+  const bounded = watched(bodyOf(request), (_, size) => {
+    if (size <= MOST_JSON_BYTES) return;
+    const detail = `A JSON body may hold ${MOST_JSON_BYTES} bytes. Send a shorter one.`;
+    throw new Problem("too-large", detail, { limitBytes: MOST_JSON_BYTES });
+  });
+  const body = await text(bounded);
+  const json = parseJson(body);
+  if (json !== undefined) return json;
+  const cause = body === "" ? "The body is empty" : "The body is not valid JSON";
+  throw new Problem("invalid-request", `${cause}. Send a JSON object, as /openapi.yaml describes.`);
 }

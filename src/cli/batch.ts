@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { legacyHookDecode as decodeText } from "@exodus/bytes/encoding-lite.js";
 import type { LoadedInput } from "../analysis/index.ts";
+import { parseJson } from "../base/json.ts";
 import { type TraceRequest, TraceRequestError } from "../trace/types.ts";
 import type { ChangeFlags } from "./change-flags.ts";
 import { manifestPaths, withChanged } from "./changes.ts";
@@ -21,6 +22,8 @@ export interface BatchWork<Result> {
 
 // Quoting evidence may read the bundle again, so requests go in groups.
 const GROUP = 500;
+const NOT_JSON =
+  'The line is not JSON. Write one request a line, as in {"from":"node:n1","to":"10.0.0.1:443"}.';
 
 /** Prints one line of JSON for each line of the batch that is not blank, in order. */
 export async function runBatch<Result>(
@@ -79,7 +82,9 @@ async function answerLines<Result>(
 }
 
 function parseRequest(line: string): TraceRequest {
-  const fields = new Map(Object.entries(parseJson(line) ?? {}));
+  const json = parseJson(line);
+  if (json === undefined) throw new TraceRequestError(NOT_JSON);
+  const fields = new Map(Object.entries(json ?? {}));
   const field = (name: string): string | undefined => {
     const value: unknown = fields.get(name) ?? undefined;
     if (value === undefined || typeof value === "string") return value;
@@ -92,14 +97,4 @@ function parseRequest(line: string): TraceRequest {
     throw new TraceRequestError('A request needs "from" and "to".');
   }
   return { from, via: field("via"), proto: field("proto"), to };
-}
-
-function parseJson(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    throw new TraceRequestError(
-      'The line is not JSON. Write one request a line, as in {"from":"node:n1","to":"10.0.0.1:443"}.',
-    );
-  }
 }

@@ -18,7 +18,7 @@ export interface Peeked {
   close(): Promise<void>;
 }
 
-export async function peek(source: Bytes): Promise<Peeked> {
+export async function peek(source: Bytes, size = HEAD_BYTES): Promise<Peeked> {
   const iterator = source[Symbol.asyncIterator]();
   const taken: Uint8Array[] = [];
   let length = 0;
@@ -26,7 +26,7 @@ export async function peek(source: Bytes): Promise<Peeked> {
   let failure: unknown;
 
   try {
-    while (!ended && length <= HEAD_BYTES) {
+    while (!ended && length <= size) {
       const next = await iterator.next();
       if (next.done) {
         ended = true;
@@ -52,12 +52,25 @@ export async function peek(source: Bytes): Promise<Peeked> {
 
   if (failure && length === 0) throw failure;
   return {
-    head: Buffer.concat(taken, Math.min(length, HEAD_BYTES)),
+    head: Buffer.concat(taken, Math.min(length, size)),
     isWhole: ended,
     bytes: replay(),
     failure: () => failure,
     close: async () => void (await iterator.return?.()),
   };
+}
+
+/** The same bytes. `watch` sees each chunk first, with the size so far, and may throw to end them. */
+export async function* watched(
+  bytes: Bytes,
+  watch: (chunk: Uint8Array, size: number) => void,
+): Bytes {
+  let size = 0;
+  for await (const chunk of bytes) {
+    size += chunk.length;
+    watch(chunk, size);
+    yield chunk;
+  }
 }
 
 export function* slices(bytes: Uint8Array, size: number): Iterable<Uint8Array> {

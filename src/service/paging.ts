@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { and, desc, type SQL, type SQLWrapper, sql } from "drizzle-orm";
 import type { SQLiteSelect } from "drizzle-orm/sqlite-core";
+import { parseJson } from "../base/json.ts";
 import { Problem } from "./problem.ts";
 import type { Page } from "./views.ts";
 
@@ -12,12 +13,7 @@ export interface PageRequest {
 type Position = readonly (string | number)[];
 
 export function readCursor(cursor: string, length: number): Position {
-  let position: unknown;
-  try {
-    position = JSON.parse(Buffer.from(cursor, "base64url").toString());
-  } catch {
-    // Refused below.
-  }
+  const position = parseJson(Buffer.from(cursor, "base64url").toString());
 
   const isValue = (value: unknown) => typeof value === "string" || Number.isSafeInteger(value);
   if (Array.isArray(position) && position.length === length && position.every(isValue)) {

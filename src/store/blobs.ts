@@ -27,10 +27,8 @@ export function withStorageErrors(label: string, store: BlobStore): BlobStore {
   return {
     async put(key, bytes) {
       let sourceError: unknown;
-      async function* watched(): AsyncGenerator<Uint8Array> {
-        for await (const chunk of catching(bytes, (error) => (sourceError = error))) yield chunk;
-      }
-      await store.put(key, watched()).catch((error: unknown) => {
+      const watched = catching(bytes, (error) => (sourceError = error));
+      await store.put(key, watched).catch((error: unknown) => {
         throw sourceError ?? failure(error);
       });
     },

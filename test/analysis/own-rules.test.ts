@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { analyze, renderSarif } from "../../src/index.ts";
+import { analyze, renderSarif, why } from "../../src/index.ts";
 import { builtInRules } from "../../src/rules/index.ts";
 import { checkLinks } from "../../src/rules/kit/links.ts";
 import { cite, ruleTable } from "../../src/rules.ts";
@@ -122,4 +122,10 @@ test("a fix that cannot be tried keeps its finding, and gets a notice", async ()
   const { findings, notices } = await analyze({ text }, { rules: [ruleWith({}, { fix })] });
   expect([findings[0].rule, findings[0].fix.tried]).toEqual(["own", undefined]);
   expect(notices[0].message).toContain("The fix of own could not be tried");
+
+  const request = { from: "deploy:shop/web", to: "nowhere:80" };
+  const answer = await why(["examples/shop.yaml", { text }], request, {
+    rules: [ruleWith({}, { fix })],
+  });
+  expect(answer.assumptions.join()).toContain("The fix of own could not be tried");
 });

@@ -1,7 +1,7 @@
 import { uniqueBy } from "../../base/collections.ts";
 import { count, listOf } from "../../base/words.ts";
 import { cite } from "../../model/facts/source.ts";
-import { breaksOf } from "../../rules/kit/checks/broken-paths.ts";
+import { breaksOf } from "../../rules/kit/checks/paths.ts";
 import type { Fault } from "../../rules/kit/rule.ts";
 import type { Check } from "../../trace/types.ts";
 import type { Analysis, Doubt } from "./doubt.ts";

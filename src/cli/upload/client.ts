@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Mute } from "../../analysis/index.ts";
+import { watched } from "../../intake/bytes.ts";
 import { redactText } from "../../intake/index.ts";
 import type { Input } from "../../intake/input.ts";
 import { describeBytes } from "../../intake/limits.ts";
@@ -94,18 +95,11 @@ function toQuery({ mutes, capturedAt, symptom, ...texts }: Details): URLSearchPa
   return query;
 }
 
-function reporting(body: Input, progress: Progress): Upload {
-  return {
-    size: body.size,
-    async *open() {
-      let sent = 0;
-      for await (const chunk of body.open()) {
-        sent += chunk.length;
-        progress.show(() => `Sent ${describeBytes(sent)} of ${describeBytes(body.size)}`);
-        yield chunk;
-      }
-    },
+function reporting({ size, open }: Input, progress: Progress): Upload {
+  const show = (_: Uint8Array, sent: number) => {
+    progress.show(() => `Sent ${describeBytes(sent)} of ${describeBytes(size)}`);
   };
+  return { size, open: () => watched(open(), show) };
 }
 
 async function requestBundle(

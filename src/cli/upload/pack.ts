@@ -3,6 +3,7 @@ import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import tar from "tar-stream";
 import { count } from "../../base/words.ts";
+import { peek } from "../../intake/bytes.ts";
 import {
   isWorthReading,
   memoryInput,
@@ -130,19 +131,6 @@ async function* startOf(bytes: AsyncIterable<Uint8Array>): AsyncIterable<Uint8Ar
 
 /** A tar header states the size, which a member of a compressed stream tells only at its end. */
 async function hold(path: string, bytes: AsyncIterable<Uint8Array>, spool: Spool): Promise<Input> {
-  const chunks = bytes[Symbol.asyncIterator]();
-  const held: Uint8Array[] = [];
-
-  for (let size = 0; size < IN_MEMORY_BYTES; ) {
-    const next = await chunks.next();
-    if (next.done) return memoryInput(path, Buffer.concat(held));
-    held.push(next.value);
-    size += next.value.length;
-  }
-
-  async function* whole(): AsyncIterable<Uint8Array> {
-    yield* held;
-    yield* { [Symbol.asyncIterator]: () => chunks };
-  }
-  return spool(path, whole());
+  const start = await peek(bytes, IN_MEMORY_BYTES);
+  return start.isWhole ? memoryInput(path, start.head) : spool(path, start.bytes);
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { parseJson } from "../../base/json.ts";
 import type { Progress } from "../progress.ts";
 
 export interface Connection {
@@ -103,14 +104,6 @@ function askedDelay(header: string | null | undefined): number | undefined {
 
   const seconds = Math.ceil((Date.parse(header) - Date.now()) / 1000);
   return Number.isNaN(seconds) ? undefined : Math.max(seconds, 0);
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 function detailOf(problem: unknown): string | undefined {

@@ -1,6 +1,6 @@
-import { Buffer } from "node:buffer";
+import { buffer } from "node:stream/consumers";
 import type { Notice } from "../../model/facts/source.ts";
-import { type Bytes, memoryInput, type Peeked, peek } from "../bytes.ts";
+import { type Bytes, memoryInput, type Peeked, peek, watched } from "../bytes.ts";
 import type { Input, IntakeOptions, Spool } from "../input.ts";
 import { DEFAULT_LIMITS, describeBytes, Meter } from "../limits.ts";
 import {
@@ -56,17 +56,12 @@ const MOST_DAMAGE_TOLD = 100;
 const MEMORY_SPOOL_BYTES = 32 * 2 ** 20;
 
 const spoolInMemory: Spool = async (name, bytes) => {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of bytes) {
-    size += chunk.length;
-    if (size > MEMORY_SPOOL_BYTES) {
-      const most = describeBytes(MEMORY_SPOOL_BYTES);
-      throw unsupported(`a zip over ${most} is not read inside another archive`);
-    }
-    chunks.push(chunk);
-  }
-  return memoryInput(name, Buffer.concat(chunks));
+  const bounded = watched(bytes, (_, size) => {
+    if (size <= MEMORY_SPOOL_BYTES) return;
+    const most = describeBytes(MEMORY_SPOOL_BYTES);
+    throw unsupported(`a zip over ${most} is not read inside another archive`);
+  });
+  return memoryInput(name, await buffer(bounded));
 };
 
 /** Every file of every input, through any archives, which are known by their content. */

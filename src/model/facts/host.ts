@@ -69,7 +69,6 @@ export interface NextHop {
   readonly via?: Ip;
   readonly device?: string;
   readonly onLink?: boolean;
-  readonly linkDown?: boolean;
   readonly weight?: number;
 }
 

@@ -101,7 +101,7 @@ export function pluginOf(snapshot: Snapshot): Plugin | undefined {
 /** The plugin to give advice for: the one shown, or else the installer's own. */
 export function advisedPlugin(snapshot: Snapshot): Plugin | undefined {
   const shown = pluginOf(snapshot);
-  const usual = pluginNamed(administration(snapshot).defaultPlugin);
+  const usual = pluginNamed(administration(snapshot).defaults.plugin);
   const isPartOfUsual = shown && usual?.embeds[0] === shown.name && !agentsOf(snapshot, shown)[0];
   return isPartOfUsual ? usual : (shown ?? usual);
 }

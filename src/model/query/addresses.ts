@@ -33,8 +33,12 @@ export const boundAddresses = derived((host: Host): readonly Stated<Ip>[] => {
 const registeredAddresses = derived((snapshot: Snapshot) => {
   const byHost = new Map<Host | undefined, Stated<Ip>[]>();
   for (const host of snapshot.hosts) {
-    byHost.set(host, [...(host.node?.internalIps ?? []), ...(host.node?.externalIps ?? [])]);
-    for (const address of configuredAddresses(host)) append(byHost, host, address);
+    const { internalIps = [], externalIps = [] } = host.node ?? {};
+    const all = [...internalIps, ...externalIps, ...configuredAddresses(host)];
+    byHost.set(
+      host,
+      uniqueBy(all, ({ value }) => value),
+    );
   }
   for (const pod of snapshot.facts("pod")) {
     const host = pod.node && snapshot.host(pod.node.value);
@@ -44,11 +48,7 @@ const registeredAddresses = derived((snapshot: Snapshot) => {
       if (host && !isKnown) append(byHost, host, address);
     }
   }
-  for (const [host, addresses] of byHost)
-    byHost.set(
-      host,
-      uniqueBy(addresses, ({ value }) => value),
-    );
+
   return byHost;
 });
 

@@ -1,4 +1,4 @@
-import { append, groupBy, shortest } from "../../base/collections.ts";
+import { groupBy, indexBy, shortest } from "../../base/collections.ts";
 import { wasSearchedFor } from "../facts/excerpt.ts";
 import type { Pod, Service } from "../facts/kube.ts";
 import { UNNAMED_NAMESPACE } from "../facts/listing.ts";
@@ -9,15 +9,9 @@ import { workloadName } from "./pod-names.ts";
 export type Selecting = Pick<Service, "name" | "namespace" | "selector">;
 
 const podsByLabel = derivedFrom(["pod"], (snapshot) => {
-  const byKey = new Map<string, Map<string, Pod[]>>();
-  for (const pod of snapshot.facts("pod")) {
-    for (const [key, { value }] of pod.labels ?? []) {
-      const byValue = byKey.get(key) ?? new Map<string, Pod[]>();
-      byKey.set(key, byValue);
-      append(byValue, value, pod);
-    }
-  }
-  return byKey;
+  return indexBy(snapshot.facts("pod"), ({ labels = [] }) => {
+    return [...labels].map(([key, { value }]) => `${key}=${value}`);
+  });
 });
 
 /** Undefined if some pod's namespace is unknown, since that pod may be in any. */
@@ -40,7 +34,7 @@ export function fitsSelector({ labels }: Pod, { selector }: Selecting): boolean 
 
 function podsOfEachLabel(snapshot: Snapshot, { selector }: Selecting): Pod[][] {
   const terms = [...(selector?.value ?? [])];
-  return terms.map(([key, value]) => podsByLabel(snapshot).get(key)?.get(value) ?? []);
+  return terms.map(([key, value]) => podsByLabel(snapshot).get(`${key}=${value}`) ?? []);
 }
 
 /** A pod whose labels fit the Service's selector, but which is in another namespace. */

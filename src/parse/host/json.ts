@@ -2,6 +2,7 @@
 // without -j, so that one reader serves both and they cannot disagree.
 
 import { append } from "../../base/collections.ts";
+import { parseJson } from "../../base/json.ts";
 import type { Format, LineParser, ParseContext } from "../format.ts";
 import { markCut } from "./records.ts";
 
@@ -94,13 +95,9 @@ function jsonParser(
 }
 
 function parseRecords(text: string): JsonRecord[] | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    // With a filter, ip prints an empty object for each record that it leaves out.
-    return recordsIn(Array.isArray(value) ? value : [value]);
-  } catch {
-    return undefined;
-  }
+  const value = parseJson(text);
+  // With a filter, ip prints an empty object for each record that it leaves out.
+  return value === undefined ? undefined : recordsIn(Array.isArray(value) ? value : [value]);
 }
 
 function isRecord(value: unknown): value is JsonRecord {

@@ -1,3 +1,4 @@
+import { watched } from "../../intake/bytes.ts";
 import type { TemporarySpool } from "../../service/bundles/engine.ts";
 import { blobReader } from "../../service/bundles/stored-input.ts";
 import type { Context } from "../../service/context.ts";
@@ -13,13 +14,8 @@ export function blobSpool(context: Context): TemporarySpool {
       keys.push(key);
 
       let size = 0;
-      async function* counted(): AsyncGenerator<Uint8Array> {
-        for await (const chunk of bytes) {
-          size += chunk.length;
-          yield chunk;
-        }
-      }
-      await context.blobs.put(key, counted());
+      const counted = watched(bytes, (chunk) => (size += chunk.length));
+      await context.blobs.put(key, counted);
 
       const read = blobReader(context.blobs, key, size);
       return { name, size, open: (range = { start: 0, end: size }) => read(range) };

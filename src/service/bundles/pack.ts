@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync, gzipSync } from "node:zlib";
+import { watched } from "../../intake/bytes.ts";
 import { isWorthReading, redactedLines, walkFiles } from "../../intake/index.ts";
 import type { Input, IntakeOptions } from "../../intake/input.ts";
 import type { Notice } from "../../model/facts/source.ts";
@@ -76,16 +77,11 @@ async function* redactedBlocks(
   bytes: AsyncIterable<Uint8Array>,
 ): AsyncGenerator<{ text: Buffer; lines: number }> {
   let lastByte = NEWLINE;
-  async function* watched(): AsyncGenerator<Uint8Array> {
-    for await (const chunk of bytes) {
-      lastByte = chunk.at(-1) ?? lastByte;
-      yield chunk;
-    }
-  }
+  const passing = watched(bytes, (chunk) => (lastByte = chunk.at(-1) ?? lastByte));
 
   let lines: string[] = [];
   let characters = 0;
-  for await (const batch of redactedLines(watched())) {
+  for await (const batch of redactedLines(passing)) {
     for (const line of batch) {
       if (characters >= BLOCK_CHARACTERS) {
         yield { text: Buffer.from(`${lines.join("\n")}\n`), lines: lines.length };

@@ -77,13 +77,11 @@ export function chooseServices(snapshot: Snapshot): Subject[] {
     return services.flatMap((service) => subjectOf(snapshot, service, 1) ?? []);
   }
 
-  const subjects: Subject[] = [];
-  for (const alike of [...groupBy(services, kindOf).values()].slice(0, MOST_SERVICES)) {
+  const kinds = [...groupBy(services, kindOf).values()].slice(0, MOST_SERVICES);
+  return kinds.flatMap((alike) => {
     const served = alike.find((service) => subjectOf(snapshot, service, 1));
-    const subject = served && subjectOf(snapshot, served, alike.length);
-    if (subject) subjects.push(subject);
-  }
-  return subjects;
+    return (served && subjectOf(snapshot, served, alike.length)) ?? [];
+  });
 }
 
 export function planServices(origins: Origins, subjects: readonly Subject[]): Planned[] {

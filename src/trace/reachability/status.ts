@@ -1,6 +1,5 @@
 import { isDefined } from "../../base/collections.ts";
-import type { Located } from "../../model/facts/source.ts";
-import { capturedApart } from "../../model/facts/source.ts";
+import { capturedApart, type Located } from "../../model/facts/source.ts";
 import { isPolicyChain } from "../dataplane/netfilter/firewall/policy-chains.ts";
 import type { Ending } from "../engine/exchange.ts";
 import type { Branch } from "../engine/explore.ts";

@@ -1,3 +1,4 @@
+import { indexBy } from "../../base/collections.ts";
 import { hostsAt } from "../../model/query/addresses.ts";
 import { derived, type Host, type Snapshot } from "../../model/snapshot/snapshot.ts";
 import { formatIp, type Ip } from "../../net/ip.ts";
@@ -24,14 +25,9 @@ interface Inquiry {
 }
 
 const cardsByMac = derived((snapshot: Snapshot) => {
-  const byMac = new Map<string, Host>();
-  for (const host of snapshot.hosts) {
-    for (const { device } of cardAddresses(host)) {
-      const mac = host.link(device)?.mac;
-      if (mac) byMac.set(mac, host);
-    }
-  }
-  return byMac;
+  return indexBy(snapshot.hosts, (host) => {
+    return cardAddresses(host).flatMap(({ device }) => host.link(device)?.mac ?? []);
+  });
 });
 
 /** Finds the machine that takes a frame for the next hop on an ordinary network. */
@@ -59,7 +55,7 @@ function remembered(inquiry: Inquiry): Arrival | undefined {
   if (!mac) return undefined;
 
   // Some clouds answer ARP themselves, with a hardware address that is no machine's.
-  const owner = cardsByMac(run.snapshot).get(mac) ?? hostsAt(run.snapshot, ip)[0]?.host;
+  const owner = cardsByMac(run.snapshot).get(mac)?.at(-1) ?? hostsAt(run.snapshot, ip)[0]?.host;
   return owner && owner !== host ? ingressOf(inquiry, owner) : undefined;
 }
 

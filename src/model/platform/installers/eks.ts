@@ -21,8 +21,7 @@ export const eks: Installer = {
   ranges: null,
   ports: [],
   managed: true,
-  defaultPlugin: "aws",
-  defaultsToIpvs: false,
+  defaults: { plugin: "aws", ipvs: false },
   balancerPods: {},
   service: generic.service,
   proxy: {
@@ -37,6 +36,5 @@ export const eks: Installer = {
   kubelet: shared.kubelet,
   dns: { ...generic.dns, upstreams: [EDIT_COREFILE, keepInAddOn("CoreDNS")] },
   advertise: shared.advertise,
-  disableServiceLb: null,
-  disableTraefik: null,
+  disable: { serviceLb: null, traefik: null },
 };

@@ -79,8 +79,7 @@ const UNKNOWN =
 export const generic: Administration = {
   title: "the installer",
   managed: false,
-  defaultPlugin: null,
-  defaultsToIpvs: false,
+  defaults: { plugin: null, ipvs: false },
   service: {
     text: "Restart the kubelet",
     command: "systemctl daemon-reload && systemctl restart kubelet",
@@ -115,6 +114,5 @@ export const generic: Administration = {
       text: "Its certificate, and the server address in the kube-proxy and cluster-info ConfigMaps, must name that address too.",
     },
   ],
-  disableServiceLb: null,
-  disableTraefik: null,
+  disable: { serviceLb: null, traefik: null },
 };

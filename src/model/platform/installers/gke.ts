@@ -13,8 +13,7 @@ export const gke: Installer = {
   ranges: null,
   ports: [],
   managed: true,
-  defaultPlugin: null,
-  defaultsToIpvs: false,
+  defaults: { plugin: null, ipvs: false },
   balancerPods: {},
   service: generic.service,
   proxy: {
@@ -37,6 +36,5 @@ export const gke: Installer = {
     ],
   },
   advertise: shared.advertise,
-  disableServiceLb: null,
-  disableTraefik: null,
+  disable: { serviceLb: null, traefik: null },
 };

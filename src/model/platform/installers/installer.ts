@@ -41,9 +41,8 @@ export interface Administration {
   readonly title: string;
   /** A cloud runs the control plane, and its balancers check each node's health. */
   readonly managed: boolean;
-  /** The network plugin that it installs unless told otherwise. */
-  readonly defaultPlugin: string | null;
-  readonly defaultsToIpvs: boolean;
+  /** Unless told otherwise: the network plugin that it installs, and whether it chooses IPVS mode. */
+  readonly defaults: { readonly plugin: string | null; readonly ipvs: boolean };
   /** The service that holds the kubelet, and whatever else is built in. */
   readonly service: Units | Step;
   /** The static pod that balances a node's connections to the apiservers, by its software. */
@@ -68,10 +67,10 @@ export interface Administration {
     readonly upstreams: readonly Step[];
   };
   advertise(address: string, snapshot: Snapshot): Change;
-  /** Switches off the built-in ServiceLB. Null if it has none. */
-  readonly disableServiceLb: ((snapshot: Snapshot) => Change) | null;
-  /** Switches off the bundled Traefik. Null if it has none. */
-  readonly disableTraefik: ((snapshot: Snapshot) => Change) | null;
+  /** Switches off a built-in add-on. Null if it lacks that one. */
+  readonly disable: Readonly<
+    Record<"serviceLb" | "traefik", ((snapshot: Snapshot) => Change) | null>
+  >;
 }
 
 /** How its components are set, which a family of installers can share. */

@@ -24,8 +24,7 @@ export const k0s: Installer = {
   ranges: null,
   ports: [],
   managed: false,
-  defaultPlugin: "kube-router",
-  defaultsToIpvs: false,
+  defaults: { plugin: "kube-router", ipvs: false },
   balancerPods: {},
   service: { server: "k0scontroller", agent: "k0sworker", either: "k0s*.service" },
   proxy: {
@@ -55,6 +54,5 @@ export const k0s: Installer = {
     ],
   },
   advertise: (address) => setClusterConfig("api.address", address),
-  disableServiceLb: null,
-  disableTraefik: null,
+  disable: { serviceLb: null, traefik: null },
 };

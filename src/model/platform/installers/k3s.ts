@@ -18,8 +18,7 @@ export const k3s: Installer = {
   ranges: { pods: ["k3s", "cluster-cidr"], services: ["k3s", "service-cidr"] },
   ports: [],
   managed: false,
-  defaultPlugin: "flannel",
-  defaultsToIpvs: false,
+  defaults: { plugin: "flannel", ipvs: false },
   balancerPods: {},
   service: { server: "k3s", agent: "k3s-agent", either: "k3s*.service" },
   proxy: { ...shared.proxy, log: "journalctl -u k3s -u k3s-agent --no-pager" },
@@ -35,6 +34,5 @@ export const k3s: Installer = {
     ],
   },
   advertise: shared.advertise,
-  disableServiceLb: disable("servicelb"),
-  disableTraefik: disable("traefik"),
+  disable: { serviceLb: disable("servicelb"), traefik: disable("traefik") },
 };

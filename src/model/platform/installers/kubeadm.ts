@@ -10,8 +10,7 @@ export const kubeadm: Installer = {
   ranges: { pods: ["kubeadm", "pod-network-cidr"], services: ["kubeadm", "service-cidr"] },
   ports: [],
   managed: false,
-  defaultPlugin: null,
-  defaultsToIpvs: false,
+  defaults: { plugin: null, ipvs: false },
   balancerPods: {},
   service: generic.service,
   proxy: {
@@ -32,6 +31,5 @@ export const kubeadm: Installer = {
   },
   dns: generic.dns,
   advertise: generic.advertise,
-  disableServiceLb: null,
-  disableTraefik: null,
+  disable: { serviceLb: null, traefik: null },
 };

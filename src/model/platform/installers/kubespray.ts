@@ -32,8 +32,7 @@ export const kubespray: Installer = {
   },
   ports: [],
   managed: false,
-  defaultPlugin: "calico",
-  defaultsToIpvs: true,
+  defaults: { plugin: "calico", ipvs: true },
   balancerPods: { nginx: "nginx-proxy", haproxy: "haproxy" },
   service: generic.service,
   proxy: {
@@ -65,6 +64,5 @@ export const kubespray: Installer = {
     upstreams: [EDIT_COREFILE, keepInInventory("upstream_dns_servers:\n  - SERVER_ADDRESS")],
   },
   advertise: generic.advertise,
-  disableServiceLb: null,
-  disableTraefik: null,
+  disable: { serviceLb: null, traefik: null },
 };

@@ -17,8 +17,7 @@ export const microk8s: Installer = {
   ranges: null,
   ports: [],
   managed: false,
-  defaultPlugin: "calico",
-  defaultsToIpvs: false,
+  defaults: { plugin: "calico", ipvs: false },
   balancerPods: {},
   service: {
     text: "Restart MicroK8s's kubelite",
@@ -37,6 +36,5 @@ export const microk8s: Installer = {
   },
   dns: generic.dns,
   advertise: (address) => setFlag("kube-apiserver", "advertise-address", address, "the server"),
-  disableServiceLb: null,
-  disableTraefik: null,
+  disable: { serviceLb: null, traefik: null },
 };

@@ -12,8 +12,7 @@ export const openshift: Installer = {
   ranges: null,
   ports: [],
   managed: false,
-  defaultPlugin: "ovn",
-  defaultsToIpvs: false,
+  defaults: { plugin: "ovn", ipvs: false },
   balancerPods: {},
   service: generic.service,
   proxy: {
@@ -54,6 +53,5 @@ export const openshift: Installer = {
     ],
   },
   advertise: (address) => askProvider("OpenShift", `have the apiserver advertise ${address}`),
-  disableServiceLb: null,
-  disableTraefik: null,
+  disable: { serviceLb: null, traefik: null },
 };

@@ -3,6 +3,7 @@ import { generic, proxyPodLog } from "./generic.ts";
 import type { Installer } from "./installer.ts";
 import { rancherService, setOption } from "./rancher.ts";
 
+const NO_SERVICELB = { on: "every server", key: "enable-servicelb", value: "false" } as const;
 const shared = rancherService("rke2");
 
 export const rke2: Installer = {
@@ -20,8 +21,7 @@ export const rke2: Installer = {
     },
   ],
   managed: false,
-  defaultPlugin: "canal",
-  defaultsToIpvs: false,
+  defaults: { plugin: "canal", ipvs: false },
   balancerPods: {},
   service: { server: "rke2-server", agent: "rke2-agent", either: "rke2-*.service" },
   proxy: { ...shared.proxy, log: proxyPodLog("component=kube-proxy") },
@@ -41,12 +41,5 @@ export const rke2: Installer = {
     ],
   },
   advertise: shared.advertise,
-  disableServiceLb: (snapshot) => {
-    return setOption(
-      "rke2",
-      { on: "every server", key: "enable-servicelb", value: "false" },
-      snapshot,
-    );
-  },
-  disableTraefik: null,
+  disable: { serviceLb: (snapshot) => setOption("rke2", NO_SERVICELB, snapshot), traefik: null },
 };

@@ -12,8 +12,7 @@ export const talos: Installer = {
   ranges: null,
   ports: [],
   managed: false,
-  defaultPlugin: "flannel",
-  defaultsToIpvs: false,
+  defaults: { plugin: "flannel", ipvs: false },
   balancerPods: {},
   service: {
     text: "Restart the kubelet",
@@ -51,6 +50,5 @@ export const talos: Installer = {
   advertise: (address) => [
     setMachineConfig("the server", "cluster.apiServer.extraArgs.advertise-address", address),
   ],
-  disableServiceLb: null,
-  disableTraefik: null,
+  disable: { serviceLb: null, traefik: null },
 };

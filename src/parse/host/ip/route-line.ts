@@ -95,7 +95,7 @@ export function parseNextHop(
     via,
     device: context.intern(wordAfter(words, "dev") ?? device),
     onLink: words.includes("onlink"),
-    linkDown: words.includes("linkdown"),
+
     weight: numberAfter(words, "weight"),
   };
 }

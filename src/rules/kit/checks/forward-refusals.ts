@@ -10,7 +10,6 @@ import { contains, type Prefix } from "../../../net/prefix.ts";
 import { type HookPacket, lookUpRoute, reachability } from "../../../trace/index.ts";
 import { attachmentOf } from "../../../trace/pods.ts";
 import { reported } from "../evidence.ts";
-import { breaksOf } from "./broken-paths.ts";
 import {
   devicesInRules,
   filtersAt,
@@ -23,6 +22,7 @@ import {
   sourcesInRules,
 } from "./firewall-probe.ts";
 import { mayBeNode } from "./hosts.ts";
+import { breaksOf } from "./paths.ts";
 import {
   addressIn,
   formatNetwork,

@@ -11,7 +11,6 @@ import { type HookPacket, reachability, traceHook } from "../../../trace/index.t
 import type { Stop } from "../../../trace/types.ts";
 import { reported } from "../evidence.ts";
 import type { Firewall, Port } from "../fixes/firewall/index.ts";
-import { breaksOf } from "./broken-paths.ts";
 import {
   dialledHost,
   failedDials,
@@ -24,6 +23,7 @@ import {
 import { filtersAt, isClusterChain, type Refusal, refusalAt, refusalOf } from "./firewall-probe.ts";
 import { isSubjectOfPaste, mayBeNode } from "./hosts.ts";
 import { currentMessages } from "./messages.ts";
+import { breaksOf } from "./paths.ts";
 import { carriesPods, isPodAddress } from "./pod-network.ts";
 import { lossSymptoms } from "./symptoms.ts";
 

@@ -26,7 +26,7 @@ export function ipvsInUse(snapshot: Snapshot): Citation | undefined {
   if (mode) return mode.value === "ipvs" && !isDisputed ? citeMode(mode) : undefined;
 
   const tool = installer(snapshot);
-  const defaultsToIpvs = tool && administration(snapshot).defaultsToIpvs;
+  const defaultsToIpvs = tool && administration(snapshot).defaults.ipvs;
   return defaultsToIpvs
     ? cite(tool, `a sign of ${tool.value}, which sets IPVS mode by default`)
     : undefined;

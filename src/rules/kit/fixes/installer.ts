@@ -33,13 +33,13 @@ export function setAdvertisedAddress(snapshot: Snapshot, address: string): FixSt
 
 /** `remark` is added to the first step. */
 export function disableServiceLb(snapshot: Snapshot, remark: string): FixStep[] {
-  const change = administration(snapshot).disableServiceLb?.(snapshot) ?? [REMOVE_SERVICELB];
+  const change = administration(snapshot).disable.serviceLb?.(snapshot) ?? [REMOVE_SERVICELB];
   return reworded(withRestart(change, restartServers(snapshot)), (text) => `${text} ${remark}`);
 }
 
 /** Undefined unless the installer bundles Traefik. */
 export function disableTraefik(snapshot: Snapshot): FixStep[] | undefined {
-  const change = administration(snapshot).disableTraefik?.(snapshot);
+  const change = administration(snapshot).disable.traefik?.(snapshot);
   if (!change) return undefined;
   return reworded(withRestart(change, restartServers(snapshot)), (text) => {
     return `If the bundled Traefik is not needed, disable it. Its Ingresses stop being served. ${text}`;

@@ -1,5 +1,6 @@
 import { type ObjectReference, type Pod, qualifiedName } from "../../../model/facts/kube.ts";
 import { type JsonObject, patchOf } from "../../../model/platform/operation.ts";
+import type { ServiceRef } from "../../../model/query/services.ts";
 import { workloadOf } from "../../../model/query/workloads.ts";
 import type { Snapshot } from "../../../model/snapshot/snapshot.ts";
 import type { FixStep } from "../rule.ts";
@@ -44,4 +45,14 @@ export function patchPodSpec(
   const inTemplate = { spec: { template: { spec } } };
   const patch = owner.type === "CronJob" ? { spec: { jobTemplate: inTemplate } } : inTemplate;
   return { text, command: patchOf(owner, patch), disruptive: true };
+}
+
+export function setTrafficPolicy(service: ServiceRef, policy: "external" | "internal"): FixStep {
+  const patch = { spec: { [`${policy}TrafficPolicy`]: "Cluster" } };
+  const cost =
+    policy === "external" ? " Pods then see a node's address in place of the client's." : "";
+  return {
+    text: `Set ${policy}TrafficPolicy to Cluster, also in the chart or manifest that the Service comes from.${cost}`,
+    command: patchOf({ ...service, type: "Service" }, patch),
+  };
 }

@@ -1,6 +1,6 @@
 // What netfilter and IPVS note on a packet, and remember between the packets of one run.
 import type { Located } from "../../../model/facts/source.ts";
-import { derived, type Host } from "../../../model/snapshot/snapshot.ts";
+import { derived, derivedBy, type Host } from "../../../model/snapshot/snapshot.ts";
 import type { IpPort } from "../../../net/port.ts";
 import type { Flow, Packet } from "../../engine/packet.ts";
 import type { Run } from "../../engine/run.ts";
@@ -34,18 +34,15 @@ interface HostMemory {
   readonly balanced: { request: Flow; server: IpPort; at: Located }[];
 }
 
-const stateOf = derived((_run: Run) => ({ jumps: 0, hosts: new Map<Host, HostMemory>() }));
+const countOf = derived((_run: Run) => ({ jumps: 0 }));
 
-export function memoryOf(run: Run, host: Host): HostMemory {
-  const { hosts } = stateOf(run);
-  const memory = hosts.get(host) ?? { connections: [], balanced: [] };
-  hosts.set(host, memory);
-  return memory;
-}
+export const memoryOf = derivedBy(
+  (_run: Run, _host: Host): HostMemory => ({ connections: [], balanced: [] }),
+);
 
 /** Counts a jump. Chains that each call the next twice take exponential time without a loop. */
 export function jumpsTooOften(run: Run): boolean {
-  return ++stateOf(run).jumps > MOST_JUMPS;
+  return ++countOf(run).jumps > MOST_JUMPS;
 }
 
 export function trackingOf(packet: TrackedPacket): Tracking | undefined {
