@@ -12,6 +12,8 @@ import type { Located } from "../../model/facts/source.ts";
 import { printStep } from "../../rules/kit/fixes/print.ts";
 import type { FixStep } from "../../rules/kit/rule.ts";
 
+const ONLY_READS = /^(journalctl |nc -z|kubectl (-n \S+ )?(get|describe|logs) )/;
+
 /** What a fix's steps do, from the data that their commands are printed from. */
 export function changesOfSteps(steps: readonly FixStep[], name: string): Change[] {
   return steps.flatMap((step, index) => {
@@ -36,9 +38,12 @@ function changesOfStep({ effect, command, snippet, nodes }: FixStep, at: Located
   if (effect) return effect.map((action) => placed(action, at));
   if (typeof snippet === "object") return changesOfManifest(snippet, at);
   if (!command) return unknown("This step is given only in words.");
-  // Text is read as `--run` reads it, so that no harmful command is offered untried.
-  if (typeof command === "string")
+  if (typeof command === "string") {
+    if (ONLY_READS.test(command))
+      return unknown("What follows from this output is up to its reader.");
+    // Text is read as `--run` reads it, so that no harmful command is offered untried.
     return kubectlWords(command) ? changesOfKubectl(command, at) : onNodes(command);
+  }
 
   const operations = [command].flat();
   const programs = operations.filter((operation) => operation.type === "run");

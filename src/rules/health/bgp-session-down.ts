@@ -143,7 +143,6 @@ function stepsFor(down: DownSession): FixStep[] {
     text: `From ${down.host?.name ?? "the node"}, try the peer's BGP port. If that times out, allow TCP 179 both ways in every firewall, security group and router between them. If it is refused, nothing speaks BGP at that address.`,
     command: sh`nc -zvw3 ${peer} 179`,
     nodes: down.host && [down.host.name],
-    effect: [],
   };
   return [port, settings];
 }
