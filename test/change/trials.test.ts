@@ -287,8 +287,13 @@ describe("a trace after a change that the nodes' captured state does not show", 
     expect((await traced(capture, from(controlPlane), command)).outcome).toBe("delivered");
   });
 
-  test("follows a changed policy or label, not Calico's old chains", async () => {
-    const files = [];
+  const noChains = "*filter\n:INPUT ACCEPT [0:0]\n:FORWARD ACCEPT [0:0]\nCOMMIT\n";
+
+  test.each([
+    ["on every host", []],
+    ["on all but the first", [memoryInput("nodes/a-bastion/iptables-save.txt", noChains)]],
+  ])("follows a changed policy or label, not Calico's old chains %s", async (_, others) => {
+    const files = [...others];
     const packed = readFileSync("test/fixtures/lab/calico-policy-dns.tar.gz");
     for await (const { path, bytes } of walkFiles([memoryInput("c.tar.gz", packed, true)], {})) {
       const [, name] = path.split("input/");

@@ -8,6 +8,8 @@ const table = ran(
 );
 const manifest = documents(netpol("mill/shut", {}));
 const flannel = "kube-flannel kube-flannel-ds-6wq9c 192.168.4.2 rack-1";
+const calicoInNftables =
+  "table ip calico {\n\tchain filter-cali-tw-cali0123456789a {\n\t\tdrop\n\t}\n}";
 const k3s = (...lines: string[]) => ran("cat /etc/rancher/k3s/config.yaml", lines.join("\n"));
 
 function awsNode(enabled: boolean) {
@@ -42,6 +44,10 @@ ruleTable("policy-not-enforced", {
     {
       name: "Calico beside flannel",
       input: table + getPods([flannel, "kube-system calico-node-x7k2p 192.168.4.2 rack-1"]),
+    },
+    {
+      name: "Calico's chains in nftables beside flannel",
+      input: table + getPods([flannel]) + ran("nft list ruleset", calicoInNftables),
     },
     { name: "Canal", input: table + getPods(["kube-system canal-x7k2p 192.168.4.2 rack-1"]) },
     { name: "k3s's own controller", input: table + k3s("flannel-backend: vxlan") },

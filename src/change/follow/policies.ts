@@ -1,7 +1,6 @@
 import type { Pod } from "../../model/facts/kube.ts";
-import { enforcement, selectedBy } from "../../model/policy/index.ts";
+import { enforcement, policyChain, selectedBy } from "../../model/policy/index.ts";
 import type { Snapshot } from "../../model/snapshot/snapshot.ts";
-import { enforcesPolicies } from "../../trace/dataplane/netfilter/firewall/policy-chains.ts";
 import type { Simulation } from "../simulation.ts";
 import type { Effect } from "../types.ts";
 import { sameValue } from "../values.ts";
@@ -14,7 +13,7 @@ export function notePolicyRules(
 ): void {
   const after = simulation.snapshot;
   const hasPolicies = [before, after].some((each) => each.facts("network-policy").length > 0);
-  if (!hasPolicies || !hasPolicyChains(before) || enforcement(before).enforced === false) return;
+  if (!hasPolicies || !policyChain(before) || enforcement(before).enforced === false) return;
 
   for (const effect of effects) {
     const pods = podsPolicedAnew(before, after, effect);
@@ -46,12 +45,4 @@ function podsPolicedAnew(
   if (was?.kind === "namespace" && is?.kind === "namespace" && !sameValue(was.labels, is.labels))
     return pods.filter(({ namespace }) => namespace === is.name);
   return undefined;
-}
-
-function hasPolicyChains(snapshot: Snapshot): boolean {
-  const tables = snapshot.hosts
-    .find((host) => host.facts("firewall-table").length > 0)
-    ?.facts("firewall-table");
-  const filters = tables?.filter(({ name }) => name !== "nat" && name !== "kube-proxy") ?? [];
-  return filters.some((table) => [...table.chains()].some(({ name }) => enforcesPolicies(name)));
 }

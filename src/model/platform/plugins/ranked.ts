@@ -10,7 +10,8 @@ export function isPluginChain(chain: string): boolean {
 }
 
 export function isPluginPolicyChain(chain: string): boolean {
-  return PLUGINS.some(({ chains }) => chains?.policy?.test(chain));
+  const name = withoutTablePrefix(chain);
+  return PLUGINS.some(({ chains }) => chains?.policy?.test(name));
 }
 
 /** A policy chain, or one on the way to it. */

@@ -13,12 +13,8 @@ export function limitsSources(name: string): boolean {
   return SOURCE_RANGE_CHAIN.test(withoutTablePrefix(name));
 }
 
-export function enforcesPolicies(name: string): boolean {
-  return isPluginPolicyChain(withoutTablePrefix(name));
-}
-
 export function isPolicyChain(name: string): boolean {
-  return limitsSources(name) || enforcesPolicies(name);
+  return limitsSources(name) || isPluginPolicyChain(name);
 }
 
 /** Whether the chain's drops and rejects count in this run. */

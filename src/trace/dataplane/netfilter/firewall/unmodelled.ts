@@ -1,4 +1,5 @@
 // After a change, the captured state does not decide a packet that an unmodelled part bears on.
+import { isPluginPolicyChain } from "../../../../model/platform/plugins/ranked.ts";
 import {
   addressEnd,
   endsOf,
@@ -7,7 +8,6 @@ import {
 } from "../../../../model/policy/index.ts";
 import { parseTransport } from "../../../../net/port.ts";
 import { protocolName } from "../../../../net/protocol.ts";
-import { enforcesPolicies } from "./policy-chains.ts";
 import type { Visit } from "./visit.ts";
 
 export function allowForUnmodelled({ run, host }: Visit): void {
@@ -29,7 +29,7 @@ export function isStalePolicyChain({ run, host }: Visit, chain: string): boolean
   return run.snapshot.facts("unmodelled").some(({ policed = [] }) => {
     const ips = [flow.from.ip, flow.to.ip].filter((ip) => policed.includes(ip));
     const isHere = ips.some((ip) => addressEnd(run.snapshot, ip).node === host.name);
-    return isHere && role === "request" && enforcesPolicies(chain);
+    return isHere && role === "request" && isPluginPolicyChain(chain);
   });
 }
 
