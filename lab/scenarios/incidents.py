@@ -7,7 +7,7 @@ from cluster import App, Cluster
 from control_plane import wait_for
 from objects import Json, Pod, Port
 from plan import LATEST, Node
-from scenarios import ByHand, Evidence, Expect, cut_off, daemons, finding, scenario, sound
+from scenarios import ByHand, Evidence, Expect, daemons, finding, scenario, sound
 
 IPVS, NOT_IPVS = ("ipvs",), ("iptables", "nftables")
 INGRESS = [Port("web", 80, 8000, by_name=True), Port("websecure", 443, 8443, by_name=True)]
@@ -33,6 +33,7 @@ def servicelb_node_ips(c: Cluster) -> Expect:
     c.wait_rules(c.nodes, [f"{node.ip}:80" for node in c.nodes])
     c.expire_neighbours()
     first, second = c.nodes[:2]
+    remote_pod = next(pod for pod in c.probed_pods() if pod.node is first)
 
     def repair() -> None:
         """Give the Service a spare address. A kube-proxy that lost the apiserver cannot hear of it until its node is freed."""
@@ -57,7 +58,8 @@ def servicelb_node_ips(c: Cluster) -> Expect:
     return Expect(
         "A ServiceLB-style LoadBalancer lists every node's address as ingress. kube-proxy binds them all to kube-ipvs0, "
         "so each node takes the others' addresses for its own and the nodes lose each other.",
-        seen=lambda e: e.fails(f"node:{second.name}", f"{first.ip}:6443") and cut_off(c, e, second, first),
+        # Not from a pod: under host-gw that works for some seconds after each ARP request of the other node.
+        seen=lambda e: all(e.fails(f"node:{second.name}", to) for to in (f"{first.ip}:6443", f"{remote_pod.ips[0]}:")),
         must=[finding(CAPTURED, node.ip, app.name) for node in c.nodes],
         must_not=["duplicate-address", "forward-dropped", "cluster-port-blocked"],
         repair=repair,
