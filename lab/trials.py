@@ -16,6 +16,7 @@ from plan import Node
 from scenarios import ByHand
 
 READS_LOGS = re.compile(r"kubectl (-n \S+ )?logs |journalctl ")
+STOPS_PROXY = re.compile(r"crictl ps .*kube-proxy.* crictl stop$")
 # The step asks for more than its command does: a reboot, or to act on what it prints.
 LEADS_TO_MORE = re.compile(r"kubectl (-n \S+ )?(drain|uncordon|describe daemonset) ")
 
@@ -112,6 +113,8 @@ def do_step(trial: Trial, step: Json, by_hand: ByHand | None) -> None:
             trial.restart_flannel(restarts.agents)
         elif restarts.agents or LEADS_TO_MORE.match(command):
             stand_in()
+    elif STOPS_PROXY.match(command) and step.get("nodes"):
+        trial.restart_proxies([node for node in trial.cluster.nodes if node.name in step["nodes"]])
     # The lab has no init system.
     elif command and step.get("nodes") and not command.startswith("systemctl "):
         for node in step["nodes"]:

@@ -93,6 +93,15 @@ spec:
       confidence: "confirmed",
     },
     {
+      name: "a cut-off node is given back the apiserver's address, and loses its stale kube-proxy",
+      input:
+        nodes(["ash 10.5.0.1", "elm 10.5.0.2", "oak 10.5.0.3"]) +
+        services("web ClusterIP 10.96.7.7 10.5.0.1,10.5.0.3 80/TCP") +
+        ipvsadm("elm", { "10.96.0.1:443": ["10.5.0.3:6443"] }) +
+        addresses("elm", "eth0 10.5.0.2/24", "kube-ipvs0 10.5.0.1/32", "kube-ipvs0 10.5.0.3/32"),
+      fix: ["ip addr del 10.5.0.3/32 dev kube-ipvs0", "crictl stop"],
+    },
+    {
       name: "the same over IPv6",
       input:
         nodes(["oak fd05::1", "elm fd05::2"]) +

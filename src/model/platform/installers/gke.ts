@@ -1,3 +1,4 @@
+import { STOP_PROXY_CONTAINER } from "../change.ts";
 import { rolloutRestart } from "../operation.ts";
 import { generic } from "./generic.ts";
 import type { Installer } from "./installer.ts";
@@ -19,10 +20,7 @@ export const gke: Installer = {
   proxy: {
     ...shared.proxy,
     // A static pod: deleting it through the API restarts nothing.
-    runsAs: {
-      text: "Stop kube-proxy's container, which the kubelet then starts again,",
-      command: "crictl ps -q --name '^kube-proxy$' | xargs -r crictl stop",
-    },
+    runsAs: STOP_PROXY_CONTAINER,
   },
   kubelet: shared.kubelet,
   dns: {

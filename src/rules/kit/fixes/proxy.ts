@@ -1,5 +1,5 @@
 import { modeAfterIpvs } from "../../../change/proxy/readiness.ts";
-import type { DaemonSet } from "../../../model/platform/change.ts";
+import { type DaemonSet, STOP_PROXY_CONTAINER } from "../../../model/platform/change.ts";
 import { administration } from "../../../model/platform/installer-of.ts";
 import type { Snapshot } from "../../../model/snapshot/snapshot.ts";
 import type { FixStep } from "../rule.ts";
@@ -75,6 +75,12 @@ export function restartProxy(snapshot: Snapshot, nodes: readonly string[] = []):
     component: "kube-proxy",
     nodes: only,
   });
+}
+
+/** The steps of a restart on nodes that do not hear from the apiserver. */
+export function restartProxyLocally(snapshot: Snapshot, nodes: readonly string[]): FixStep[] {
+  if (proxyDaemonSet(snapshot)) return [onNodes(STOP_PROXY_CONTAINER, nodes)];
+  return restartSteps(snapshot, nodes);
 }
 
 function restartSteps(snapshot: Snapshot, nodes: readonly string[]): FixStep[] {

@@ -22,6 +22,7 @@ import {
   type RuleContext,
   raised,
   reported,
+  restartProxyLocally,
   run,
   runningProxyMode,
   type Service,
@@ -47,28 +48,42 @@ interface Situation {
 export function releaseAddresses(snapshot: Snapshot, situation: Situation): Fix {
   const { captures, services, byServiceLb, node = AFFECTED_NODE } = situation;
   const shown = captures.find(({ owner }) => owner?.name !== node) ?? captures[0];
-  const ip = shown?.ip ?? 0;
   const ips = captures.map((capture) => capture.ip);
-  const cutOff = namesOf(shown?.bindings.filter(({ host }) => host !== shown.owner) ?? []);
   const withdrawal = { type: "withdraw-addresses", services, ips } as const;
   const freeAddresses: FixStep[] = [
     ...(byServiceLb
       ? withEffect(disableServiceLb(snapshot, WITHOUT_SERVICELB), withdrawal)
       : [moveService(services[0], ips)]),
-    {
-      text: "A node that is cut off from the apiserver cannot learn of the change. There, remove each captured address by hand, and restart kube-proxy or reboot straight away.",
-      command: run`ip addr del ${formatPrefix(hostPrefix(ip))} dev kube-ipvs0`,
-      nodes: cutOff.length > 0 ? cutOff : undefined,
-      // In the model, every kube-proxy learns of the change.
-      effect: [],
-    },
+    // In the model, every kube-proxy learns of the change.
+    ...withEffect(freeCutOffNodes(snapshot, captures, shown)),
   ];
   const changeMode = [{ text: "Keep the addresses, and leave IPVS mode." }, ...leaveIpvs(snapshot)];
-  const command = sh`ip addr show dev kube-ipvs0 to ${formatIp(ip)}`;
+  const command = sh`ip addr show dev kube-ipvs0 to ${formatIp(shown?.ip ?? 0)}`;
   return {
     ...oneOf(freeAddresses, changeMode),
     verify: { on: node, command, expect: "No address is listed, also a minute later." },
   };
+}
+
+/** Once a node reaches the apiserver again, its kube-proxy releases the other addresses. */
+function freeCutOffNodes(
+  snapshot: Snapshot,
+  captures: readonly CapturedAddress[],
+  shown: CapturedAddress | undefined,
+): FixStep[] {
+  const ofApiservers = captures.filter(
+    ({ apiPort, owner }) => apiPort || owner?.node?.controlPlane,
+  );
+  const freed = ofApiservers.length > 0 ? ofApiservers : [shown].filter(isDefined);
+  const cutOff = namesOf(
+    freed.flatMap(({ bindings, owner }) => bindings.filter(({ host }) => host !== owner)),
+  );
+  const remove: FixStep = {
+    text: "A node that is cut off from the apiserver cannot learn of the change. There, remove each captured address by hand. Then restart kube-proxy or reboot straight away, or its next sync binds them again.",
+    command: freed.map(({ ip }) => run`ip addr del ${formatPrefix(hostPrefix(ip))} dev kube-ipvs0`),
+    nodes: cutOff.length > 0 ? cutOff : undefined,
+  };
+  return cutOff.length > 0 ? [remove, ...restartProxyLocally(snapshot, cutOff)] : [remove];
 }
 
 function moveService(service: Service | undefined, ips: readonly Ip[]): FixStep {
