@@ -149,6 +149,7 @@ test("analyze marks what a manifest would cause, and ignores one that changes no
   expect(report.findings).toMatchObject([
     { rule: "service-no-endpoints", proposed: true, confidence: "likely" },
   ]);
+  expect(report.findings[0].summary).toMatch(/^This is not so yet.*run none of its commands\.$/);
 
   const same = dump({
     ...metrics,

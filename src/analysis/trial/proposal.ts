@@ -67,6 +67,6 @@ export function findingsOfProposal(
   return proposedFindings(captured, after, changed, options).map((finding) => ({
     ...finding,
     title: `Proposed: ${finding.title}`,
-    summary: `This is not so yet, and would follow from applying ${finding.cause?.path ?? "the manifests"}. ${finding.summary}`,
+    summary: `This is not so yet, and would follow from applying ${finding.cause?.path ?? "the manifests"}. ${finding.summary} Until it is applied, make the fix in the manifests, and run none of its commands.`,
   }));
 }
