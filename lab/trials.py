@@ -59,7 +59,9 @@ class Trial:
         c = self.cluster
         files = c.api.proxy_files()
         c.mode = re.findall(r'^mode: "?(\w*)', files["/var/lib/kube-proxy/config.conf"], re.MULTILINE)[0] or "iptables"
-        c.vm.call("write", "", files)
+        # The nodes share these files, and every kube-proxy exits when its configuration is written.
+        if c.vm.call("read", list(files)) != list(files.values()):
+            c.vm.call("write", "", files)
         for node in nodes:
             c.stop_proxy(node)
             c.start_proxy(node)
