@@ -34,6 +34,7 @@ class Trial:
     flags: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
     log: list[str] = field(default_factory=list)
+    restarted_proxies: bool = False
 
     def say(self, text: str) -> None:
         self.log.append(text)
@@ -65,6 +66,7 @@ class Trial:
         for node in nodes:
             c.stop_proxy(node)
             c.start_proxy(node)
+        self.restarted_proxies = True
         self.say(f"stood in: restarted kube-proxy on {', '.join(node.name for node in nodes)}")
 
     def restart_flannel(self, nodes: list[Node]) -> None:
@@ -84,6 +86,8 @@ class Trial:
 
     def record(self, case: Path) -> None:
         self.wait_for_proxies()
+        if self.restarted_proxies:  # The first sync gives no node ports to an address that it has yet to take off kube-ipvs0.
+            self.wait_for_proxies()
         self.forget_unanswered_probes()
         files = self.files | {
             "change.json": json.dumps({"flags": self.flags, "log": self.log}, indent=2) + "\n",
