@@ -19,24 +19,30 @@ spec: {podSelector: {}, policyTypes: [Ingress]}
 `,
 };
 
+function medians(costs: readonly Cost[]): Pick<Cost, "seconds" | "resident"> {
+  return {
+    seconds: median(costs.map(({ seconds }) => seconds)),
+    resident: median(costs.map(({ resident }) => resident)),
+  };
+}
+
 export const trial: Row = {
   name: "try",
 
   async *run(bench) {
     const bundle = await bench.bundle(WIDE);
-    const medians = (measure: () => Cost) => {
-      const costs = Array.from({ length: bench.runs }, measure);
-      const of = (key: keyof Cost) => median(costs.map((cost) => cost[key]));
-      return { seconds: of("seconds"), resident: of("resident") };
-    };
-    const analysed = medians(() => analyzeCost(bench, bundle));
-
     const cpu: Result[] = [];
     const memory: Result[] = [];
     for (const [what, text] of Object.entries(MANIFESTS)) {
       const manifest = join(bench.scratch, "tried.yaml");
       writeFileSync(manifest, text);
-      const tried = medians(() => tryCost(bench, bundle, manifest));
+      // In turns, so that a machine which speeds up or slows down does so for both.
+      const turns = Array.from({ length: bench.runs }, () => ({
+        analysed: analyzeCost(bench, bundle),
+        tried: tryCost(bench, bundle, manifest),
+      }));
+      const analysed = medians(turns.map((turn) => turn.analysed));
+      const tried = medians(turns.map((turn) => turn.tried));
       cpu.push(ratio(what, tried.seconds, analysed.seconds, TARGET));
       memory.push({
         what,
