@@ -1,70 +1,21 @@
 import { randomBytes } from "node:crypto";
-import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
-import { DEFAULT_LIMITS } from "../../src/intake/index.ts";
+import { expect, test, vi } from "vitest";
 import { InputError } from "../../src/intake/input.ts";
-import { builtInRules as rules } from "../../src/rules/index.ts";
-import { temporarySpool } from "../../src/runtime/files.ts";
-import { readSettings } from "../../src/runtime/settings.ts";
 import { LOCAL_USER } from "../../src/service/access/access.ts";
 import { requeue, runAnalysis } from "../../src/service/bundles/analysing.ts";
 import { getBundle } from "../../src/service/bundles/bundles.ts";
 import { deleteBundle } from "../../src/service/bundles/curation.ts";
-import { createEngine } from "../../src/service/bundles/engine.ts";
 import { acceptUpload } from "../../src/service/bundles/uploads.ts";
-import { viewBundle } from "../../src/service/bundles/views.ts";
 import { viewIssue } from "../../src/service/issues/issues.ts";
-import { jsonLog } from "../../src/service/log.ts";
 import { upgradeClusters } from "../../src/service/upgrade/upgrade.ts";
 import { discard } from "../../src/service/upkeep/garbage.ts";
 import { sweep } from "../../src/service/upkeep/sweep.ts";
 import { StorageError } from "../../src/store/blobs.ts";
-import { diskBlobs } from "../../src/store/disk-blobs.ts";
 import { bundles, clusters } from "../../src/store/schema.ts";
-import { openSqlite } from "../../src/store/sqlite.ts";
-import { folderWith } from "../cli/process.ts";
 import { capture, faultOf } from "./support/captures.ts";
+import { setUp } from "./support/service.ts";
 
 // What cannot be brought about over HTTP: an engine that fails, or that is of a later release.
-
-function setUp(env = {}) {
-  const folder = folderWith();
-  const store = openSqlite(join(folder, "deadhop.db"));
-  onTestFinished(() => store.close());
-
-  const logged = [];
-  const blobs = diskBlobs(folder);
-  const real = createEngine({ blobs, limits: DEFAULT_LIMITS, rules, openSpool: temporarySpool });
-  const context = {
-    store,
-    blobs,
-    engine: vi.fn(real),
-    jobs: { send: async () => {} },
-    settings: readSettings(env, DEFAULT_LIMITS, rules),
-    rules,
-    platform: { mostStarts: 5, wayOut: "" },
-    log: jsonLog("info", (line) => logged.push(line)),
-    baseUrl: "",
-  };
-
-  return {
-    context,
-    logged,
-    real,
-    view: async (id) => viewBundle(context, LOCAL_USER, await getBundle(store, id)),
-
-    async accept(cluster = "one") {
-      const files = [{ name: "upload", bytes: [await capture()] }];
-      return (await acceptUpload(context, LOCAL_USER, { files, details: () => ({ cluster }) }))
-        .bundle.id;
-    },
-
-    /** Has the next analysis's report pass through `edit`. */
-    editNext(edit) {
-      context.engine.mockImplementationOnce(async (...task) => edit(await real(...task)));
-    },
-  };
-}
 
 function withFindings(changes) {
   return (report) => ({

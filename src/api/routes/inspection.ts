@@ -15,9 +15,9 @@ import {
   compareBundles,
   inspect,
   listSources,
-  openOriginal,
   readSource,
 } from "../../service/bundles/inspection.ts";
+import { openOriginal } from "../../service/bundles/original.ts";
 import { byId, question, traceRequest, trialRequest } from "../../service/requests.ts";
 import { page, sourceFile, sourceLines } from "../../service/view-schemas.ts";
 import type { Bundle } from "../../store/schema.ts";
@@ -45,24 +45,6 @@ const trialFormats = formatsOf(trial, {
 
 function bundleOf({ context, principal, params }: Call<{ id: string }>): Promise<Bundle> {
   return getBundle(context.store, params.id, principal);
-}
-
-/** The first chunk is read now, so that a storage failure is still answered with a problem. */
-async function streamOf(bytes: AsyncIterable<Uint8Array>): Promise<ReadableStream<Uint8Array>> {
-  const chunks = bytes[Symbol.asyncIterator]();
-  let ahead: IteratorResult<Uint8Array> | undefined = await chunks.next();
-
-  return new ReadableStream({
-    async pull(controller) {
-      const { done, value } = ahead ?? (await chunks.next());
-      ahead = undefined;
-      if (done) controller.close();
-      else controller.enqueue(value);
-    },
-    async cancel() {
-      await chunks.return?.();
-    },
-  });
 }
 
 const stateIndex = z.coerce.number().int().min(0).describe("An index into the report's `states`.");
@@ -211,7 +193,7 @@ export const inspectionOperations = [
         call.query.name,
       );
       const safeName = name.slice(name.lastIndexOf("/") + 1).replace(/[^\w.-]/g, "_");
-      return call.http.body(await streamOf(bytes), 200, {
+      return call.http.body(bytes, 200, {
         "Content-Type": "application/octet-stream",
         "Content-Length": String(size),
         "Content-Disposition": `attachment; filename="${safeName}"`,

@@ -14,7 +14,7 @@ import { MINUTE, SECOND } from "../time.ts";
 import { UpgradeUnderWay, upgradedFirst } from "../upgrade/upgrade.ts";
 import { findBundle, getBundle, unchanged, updateBundle } from "./bundles.ts";
 import { dateBundle } from "./capture-time.ts";
-import { storedInputOf } from "./stored-input.ts";
+import { runTask } from "./reading.ts";
 
 const MOST_ATTEMPTS = 3;
 /** Longer than a Queue lets a consumer run. */
@@ -76,7 +76,7 @@ export type Outcome = "done" | "failed" | "retry" | "skipped";
 
 /** Safe to call any number of times, even at once: one result is stored for each revision. */
 export async function runAnalysis(context: Context, bundleId: string): Promise<Outcome> {
-  const { store, engine, platform, log } = context;
+  const { store, platform, log } = context;
   const attempts = sql`${bundles.attempts} + 1`;
   const started = { status: "running", attempts, touchedAt: Date.now() } as const;
   const [bundle] = await updateBundle(store, bundleId, started, unfinished).returning();
@@ -88,8 +88,7 @@ export async function runAnalysis(context: Context, bundleId: string): Promise<O
   const fields = { bundle: bundleId, attempt: bundle.attempts };
   const startedAt = Date.now();
   try {
-    const storedInput = await storedInputOf(store, bundle);
-    const report = await engine("analyse", storedInput, { mutes: mutesOf(context, bundle) });
+    const report = await runTask(context, bundleId, "analyse", { mutes: mutesOf(context, bundle) });
     if (!(await retryingRaces(() => finish(context, bundle, report)))) return "skipped";
 
     const milliseconds = Date.now() - startedAt;

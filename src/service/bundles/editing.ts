@@ -1,13 +1,14 @@
-import { eq } from "drizzle-orm";
+import { and, eq, isNull, type SQL } from "drizzle-orm";
 import { redactText } from "../../intake/index.ts";
 import { type Bundle, files, type StoredFile, type Upload, uploads } from "../../store/schema.ts";
-import { retryingRaces, writeRows } from "../../store/store.ts";
+import { retryingRaces, type Store, writeRows } from "../../store/store.ts";
 import type { Context } from "../context.ts";
 import { Problem, problemOf } from "../problem.ts";
 import type { BundleChange } from "../requests.ts";
-import { collectGarbage, discard, withNewBlob } from "../upkeep/garbage.ts";
+import { collectGarbage, discard, type NewBlob, withNewBlob } from "../upkeep/garbage.ts";
 import { dispatch, requeue } from "./analysing.ts";
 import { getBundle, samePack, unchanged, updateBundle } from "./bundles.ts";
+import { retryingMoves } from "./reading.ts";
 import { fileRows, receive } from "./receive.ts";
 import { ticketColumns } from "./resending.ts";
 import { type Contents, contentsOf, inputOf, originalInputs } from "./stored-input.ts";
@@ -32,42 +33,55 @@ export async function describeBundle(
 
 /** The file's bytes are deleted too, so the others of its upload are copied to a new blob. */
 export async function removeFile(context: Context, id: string, name: string): Promise<void> {
-  const { store } = context;
-  const { db } = store;
+  const remove = () =>
+    withNewBlob(context, "uploads", (blob) => storeWithout(context, id, name, blob));
 
-  await retryingRaces(() =>
-    withNewBlob(context, "uploads", async (blob) => {
-      const bundle = await getBundle(store, id);
-      const contents = await contentsOf(store, id);
-      const { file, upload, blobKey } = findRemovable(bundle, contents, name);
-
-      const others = contents.files.filter((each) => each.upload === file.upload && each !== file);
-      const hasOthers = others.some(({ size }) => size > 0);
-      const left = hasOthers
-        ? await withCopies(context, contents, { ...upload, blobKey }, others, blob.key)
-        : withoutUpload(contents, upload);
-
-      // The redacted sources are written again when they are next wanted.
-      const stalePack = bundle.pack && bundle.pack.uploads > upload.position ? bundle.pack : null;
-      const pack = stalePack ? null : bundle.pack;
-      await checkReadable(context, { ...bundle, pack }, left);
-
-      const statements = [
-        unchanged(store, bundle, samePack(bundle)),
-        db.delete(files).where(eq(files.bundleId, id)),
-        db.delete(uploads).where(eq(uploads.bundleId, id)),
-        ...writeRows(store, uploads, left.uploads),
-        ...writeRows(store, files, left.files),
-        updateBundle(store, id, { pack, digest: left.uploads[0]?.digest }),
-        discard(store, blobKey),
-        ...(stalePack ? [discard(store, stalePack.key)] : []),
-        requeue(store, id),
-      ];
-      await (hasOthers ? blob.keepWith(statements) : store.atomic(statements));
-    }),
-  );
+  await retryingMoves(context.store, [id], () => retryingRaces(remove));
   await dispatch(context, id);
   await collectGarbage(context);
+}
+
+async function storeWithout(
+  context: Context,
+  id: string,
+  name: string,
+  blob: NewBlob,
+): Promise<void> {
+  const { store } = context;
+  const { db } = store;
+  const bundle = await getBundle(store, id);
+  const contents = await contentsOf(store, id);
+  const { file, upload, blobKey } = findRemovable(bundle, contents, name);
+
+  const others = contents.files.filter((each) => each.upload === file.upload && each !== file);
+  const hasOthers = others.some(({ size }) => size > 0);
+  const left = hasOthers
+    ? await withCopies(context, contents, { ...upload, blobKey }, others, blob.key)
+    : withoutUpload(contents, upload);
+
+  // The redacted sources are written again when they are next wanted.
+  const stalePack = bundle.pack && bundle.pack.uploads > upload.position ? bundle.pack : null;
+  const pack = stalePack ? null : bundle.pack;
+  await checkReadable(context, { ...bundle, pack }, left);
+
+  const statements = [
+    unchanged(store, bundle, samePack(bundle), noneExpiredSince(store, id, contents)),
+    db.delete(files).where(eq(files.bundleId, id)),
+    db.delete(uploads).where(eq(uploads.bundleId, id)),
+    ...writeRows(store, uploads, left.uploads),
+    ...writeRows(store, files, left.files),
+    updateBundle(store, id, { pack, digest: left.uploads[0]?.digest }),
+    discard(store, blobKey),
+    ...(stalePack ? [discard(store, stalePack.key)] : []),
+    requeue(store, id),
+  ];
+  await (hasOthers ? blob.keepWith(statements) : store.atomic(statements));
+}
+
+/** Expiry raises no revision, so a change that rewrites the uploads must check for it by itself. */
+function noneExpiredSince({ db }: Store, bundleId: string, contents: Contents): SQL {
+  const expired = db.$count(uploads, and(eq(uploads.bundleId, bundleId), isNull(uploads.blobKey)));
+  return eq(expired, contents.uploads.filter(({ blobKey }) => blobKey === null).length);
 }
 
 function findRemovable(

@@ -50,10 +50,6 @@ export async function contentsOf({ db }: Store, bundleId: string): Promise<Conte
   return { uploads: uploadRows, files: fileRows };
 }
 
-export async function storedInputOf(store: Store, bundle: Bundle): Promise<StoredInput> {
-  return inputOf(bundle, await contentsOf(store, bundle.id));
-}
-
 export function inputOf(bundle: Bundle, contents: Contents): StoredInput {
   const anyExpired = contents.uploads.some((upload) => upload.blobKey === null);
   const pack = anyExpired ? (bundle.pack ?? undefined) : undefined;

@@ -3,7 +3,7 @@ import { redactText } from "../../intake/index.ts";
 import { readReport, saveReport } from "../../store/reports.ts";
 import { type Bundle, bundles, upgrades } from "../../store/schema.ts";
 import { ensure, type Statement, type Store } from "../../store/store.ts";
-import { storedInputOf } from "../bundles/stored-input.ts";
+import { runTask } from "../bundles/reading.ts";
 import type { Context } from "../context.ts";
 import { errorFields } from "../log.ts";
 import { problemOf } from "../problem.ts";
@@ -44,7 +44,7 @@ async function countAttempt({ db }: Store, bundleId: string): Promise<number> {
 
 /** A bundle that can no longer be analysed keeps the fingerprints that it has. */
 async function analyseAgain(context: Context, bundle: Bundle): Promise<Rekeyed> {
-  const { store, engine, log } = context;
+  const { store, log } = context;
   const attempts = await countAttempt(store, bundle.id);
   const stored = await readReport(store, bundle.id);
   if (!stored || stored.findings.length === 0) return { heirs: {} };
@@ -54,10 +54,7 @@ async function analyseAgain(context: Context, bundle: Bundle): Promise<Rekeyed> 
     return { heirs: {} };
   }
   try {
-    return rekey(
-      stored,
-      await engine("analyse", await storedInputOf(store, bundle), { mutes: [] }),
-    );
+    return rekey(stored, await runTask(context, bundle.id, "analyse", { mutes: [] }));
   } catch (error) {
     const mayPass = (problemOf(error)?.status ?? 500) >= 500;
     if (mayPass) throw error;

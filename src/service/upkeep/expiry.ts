@@ -1,7 +1,9 @@
 import { and, eq, inArray, isNotNull, lt, lte, or, type SQL, sql } from "drizzle-orm";
 import { type Bundle, bundles, uploads } from "../../store/schema.ts";
-import { findBundle, updateBundle } from "../bundles/bundles.ts";
+import { retryingRaces } from "../../store/store.ts";
+import { findBundle, unchanged, updateBundle } from "../bundles/bundles.ts";
 import { packOf } from "../bundles/inspection.ts";
+import { retryingMoves } from "../bundles/reading.ts";
 import { contentsOf } from "../bundles/stored-input.ts";
 import type { Context } from "../context.ts";
 import { errorFields } from "../log.ts";
@@ -54,7 +56,11 @@ export async function startExpiries(
 }
 
 /** Deletes the bundle's due originals, once its redacted sources are stored. Safe to repeat. */
-export async function expireOriginals(context: Context, bundleId: string): Promise<void> {
+export function expireOriginals(context: Context, bundleId: string): Promise<void> {
+  return retryingRaces(() => expireDue(context, bundleId));
+}
+
+async function expireDue(context: Context, bundleId: string): Promise<void> {
   const { store, log } = context;
   const bundle = await findBundle(store, bundleId);
   if (!bundle) return;
@@ -69,6 +75,8 @@ export async function expireOriginals(context: Context, bundleId: string): Promi
     if (blobKey === null) continue;
     const itself = and(eq(uploads.bundleId, bundleId), eq(uploads.position, position));
     await store.atomic([
+      // Removing a file drops the redacted sources, and then the original is the only copy.
+      unchanged(store, bundle),
       discard(store, blobKey),
       store.db.update(uploads).set({ blobKey: null }).where(itself),
     ]);
@@ -80,7 +88,8 @@ export async function expireOriginals(context: Context, bundleId: string): Promi
 async function replaceUploads(context: Context, bundle: Bundle): Promise<number> {
   const contents = await contentsOf(context.store, bundle.id);
   try {
-    return (await packOf(context, bundle.id)).uploads;
+    const pack = await retryingMoves(context.store, [bundle.id], () => packOf(context, bundle.id));
+    return pack.uploads;
   } catch (error) {
     // An input that is past a limit and never had a report has no sources to keep.
     const code = problemOf(error)?.code;

@@ -1,0 +1,56 @@
+import { join } from "node:path";
+import { onTestFinished, vi } from "vitest";
+import { DEFAULT_LIMITS } from "../../../src/intake/index.ts";
+import { builtInRules as rules } from "../../../src/rules/index.ts";
+import { temporarySpool } from "../../../src/runtime/files.ts";
+import { readSettings } from "../../../src/runtime/settings.ts";
+import { LOCAL_USER } from "../../../src/service/access/access.ts";
+import { getBundle } from "../../../src/service/bundles/bundles.ts";
+import { createEngine } from "../../../src/service/bundles/engine.ts";
+import { acceptUpload } from "../../../src/service/bundles/uploads.ts";
+import { viewBundle } from "../../../src/service/bundles/views.ts";
+import { jsonLog } from "../../../src/service/log.ts";
+import { diskBlobs } from "../../../src/store/disk-blobs.ts";
+import { openSqlite } from "../../../src/store/sqlite.ts";
+import { folderWith } from "../../cli/process.ts";
+import { capture } from "./captures.ts";
+
+/** The service without HTTP or a queue, with an engine that a test can replace. */
+export function setUp(env = {}) {
+  const folder = folderWith();
+  const store = openSqlite(join(folder, "deadhop.db"));
+  onTestFinished(() => store.close());
+
+  const logged = [];
+  const blobs = diskBlobs(folder);
+  const real = createEngine({ blobs, limits: DEFAULT_LIMITS, rules, openSpool: temporarySpool });
+  const context = {
+    store,
+    blobs,
+    engine: vi.fn(real),
+    jobs: { send: async () => {} },
+    settings: readSettings(env, DEFAULT_LIMITS, rules),
+    rules,
+    platform: { mostStarts: 5, wayOut: "" },
+    log: jsonLog("info", (line) => logged.push(line)),
+    baseUrl: "",
+  };
+
+  return {
+    context,
+    logged,
+    real,
+    view: async (id) => viewBundle(context, LOCAL_USER, await getBundle(store, id)),
+
+    async accept(cluster = "one") {
+      const files = [{ name: "upload", bytes: [await capture()] }];
+      return (await acceptUpload(context, LOCAL_USER, { files, details: () => ({ cluster }) }))
+        .bundle.id;
+    },
+
+    /** Has the next analysis's report pass through `edit`. */
+    editNext(edit) {
+      context.engine.mockImplementationOnce(async (...task) => edit(await real(...task)));
+    },
+  };
+}
