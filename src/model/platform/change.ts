@@ -28,12 +28,6 @@ export interface DaemonSet {
   readonly selector: string;
 }
 
-/** Works on the node alone, where deleting a pod needs the apiserver. */
-export const STOP_PROXY_CONTAINER: Step = {
-  text: "Stop kube-proxy's container, which the kubelet then starts again,",
-  command: "crictl ps -q --name '^kube-proxy$' | xargs -r crictl stop",
-};
-
 /** `nested("ipvs.strictARP", "true")` is that field as YAML. */
 export function nested(path: string, value: string): string {
   const keys = path.split(".").map((key, depth) => `${"  ".repeat(depth)}${key}:`);

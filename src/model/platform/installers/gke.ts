@@ -1,4 +1,3 @@
-import { STOP_PROXY_CONTAINER } from "../change.ts";
 import { rolloutRestart } from "../operation.ts";
 import { generic } from "./generic.ts";
 import type { Installer } from "./installer.ts";
@@ -19,8 +18,7 @@ export const gke: Installer = {
   service: generic.service,
   proxy: {
     ...shared.proxy,
-    // A static pod: deleting it through the API restarts nothing.
-    runsAs: STOP_PROXY_CONTAINER,
+    runsAs: "static-pod",
   },
   kubelet: shared.kubelet,
   dns: {

@@ -48,8 +48,8 @@ export interface Administration {
   /** The static pod that balances a node's connections to the apiservers, by its software. */
   readonly balancerPods: Readonly<Record<string, string>>;
   readonly proxy: {
-    /** Null if it restarts with `service`. */
-    readonly runsAs: DaemonSet | Step | null;
+    /** Null if it restarts with `service`. Deleting a static pod through the API restarts nothing. */
+    readonly runsAs: DaemonSet | "static-pod" | null;
     /** Commands that print its log and its settings. One that is not kubectl's runs on a node. */
     readonly log: string;
     readonly show: string;

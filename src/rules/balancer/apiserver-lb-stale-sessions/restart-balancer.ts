@@ -1,4 +1,4 @@
-import { administration, type FixStep, type Snapshot, sh } from "../../kit/index.ts";
+import { administration, type FixStep, type Snapshot, sh, stopContainer } from "../../kit/index.ts";
 
 const WHY = "a reload keeps the old sessions. Every client reconnects and catches up.";
 
@@ -16,7 +16,7 @@ export function restartsOf(snapshot: Snapshot, software: string, machine: string
 
   const asPod: FixStep = {
     text: `${title} runs ${software} as a static pod, and rewrites its file at the next run. On one node at a time, stop its container, which the kubelet starts again; ${WHY}`,
-    command: sh`crictl ps -q --name ${`^${pod}$`} | xargs -r crictl stop`,
+    command: stopContainer(pod),
     disruptive: true,
   };
   // haproxy is also the usual balancer in front of a cluster, where it is a service.

@@ -1,10 +1,17 @@
 import { modeAfterIpvs } from "../../../change/proxy/readiness.ts";
-import { type DaemonSet, STOP_PROXY_CONTAINER } from "../../../model/platform/change.ts";
+import type { DaemonSet } from "../../../model/platform/change.ts";
 import { administration } from "../../../model/platform/installer-of.ts";
 import type { Snapshot } from "../../../model/snapshot/snapshot.ts";
 import type { FixStep } from "../rule.ts";
 import { sh } from "../shell.ts";
-import { onNodes, podOn, restartDaemonSet, restartService, withRestart } from "./restart.ts";
+import {
+  onNodes,
+  podOn,
+  restartDaemonSet,
+  restartService,
+  stopContainer,
+  withRestart,
+} from "./restart.ts";
 import { withEffect } from "./ways.ts";
 
 interface Spelling {
@@ -25,6 +32,11 @@ const SPELLINGS = new Map<string, Spelling>([
   ["conntrack-min", { field: "conntrack.min" }],
   ["metrics-bind-address", { field: "metricsBindAddress" }],
 ]);
+
+const STOP_PROXY_CONTAINER: FixStep = {
+  text: "Stop kube-proxy's container, which the kubelet then starts again,",
+  command: stopContainer("kube-proxy"),
+};
 
 /** Whether a KubeProxyConfiguration has its own field for this flag. */
 export function hasConfigField(flag: string): boolean {
@@ -86,14 +98,14 @@ export function restartProxyLocally(snapshot: Snapshot, nodes: readonly string[]
 function restartSteps(snapshot: Snapshot, nodes: readonly string[]): FixStep[] {
   const { runsAs } = administration(snapshot).proxy;
   if (!runsAs) return restartService(snapshot, nodes);
-  if ("text" in runsAs) return [onNodes(runsAs, nodes)];
+  if (runsAs === "static-pod") return [onNodes(STOP_PROXY_CONTAINER, nodes)];
   return [restartDaemonSet(snapshot, "kube-proxy", runsAs, nodes)];
 }
 
 /** Undefined where kube-proxy is a static pod, or is built into the installer's service. */
 export function proxyDaemonSet(snapshot: Snapshot): DaemonSet | undefined {
   const { runsAs } = administration(snapshot).proxy;
-  return runsAs && "selector" in runsAs ? runsAs : undefined;
+  return runsAs && runsAs !== "static-pod" ? runsAs : undefined;
 }
 
 /** Empties the kernel of kube-proxy's rules. Only its pod has the program, so that must be known. */

@@ -119,3 +119,8 @@ function roleOf(snapshot: Snapshot, name: string): keyof Units {
   const holdsEtcd = host?.node?.labels?.has("node-role.kubernetes.io/etcd");
   return controlPlane || holdsEtcd ? "server" : "agent";
 }
+
+/** Works on the node alone, where deleting a pod needs the apiserver. */
+export function stopContainer(name: string): string {
+  return sh`crictl ps -q --name ${`^${name}$`} | xargs -r crictl stop`;
+}
