@@ -8,21 +8,26 @@ import { applyChanges, changesOfManifest, typedAt } from "../../src/change/index
 import { analyze, renderTrialMarkdown, renderTrialText } from "../../src/index.ts";
 import { memoryInput, walkFiles } from "../../src/intake/index.ts";
 import { selectedBy } from "../../src/model/policy/index.ts";
+import { boundAddresses } from "../../src/model/query/addresses.ts";
 import { proxyMode } from "../../src/model/query/proxy.ts";
+import { formatIp } from "../../src/net/ip.ts";
 import { builtInRules as rules } from "../../src/rules/index.ts";
 import { sightingsOf } from "../../src/service/issues/sightings.ts";
 import { reachability } from "../../src/trace/index.ts";
+import { tarOf } from "../intake/support.ts";
 
 const PATH = "test/fixtures/repair/after.tar.gz";
 const archive = memoryInput("after.tar.gz", readFileSync(PATH), true);
 const capture = await load([archive]);
 const shop = await load([memoryInput("shop.yaml", readFileSync("examples/shop.yaml"))]);
 
-const objects = [];
+const texts = new Map();
 for await (const { path, bytes } of walkFiles([archive], {})) {
-  if (!path.startsWith("cluster/")) continue;
-  objects.push(...loadYaml((await buffer(bytes)).toString()).items);
+  texts.set(path, (await buffer(bytes)).toString());
 }
+const objects = [...texts]
+  .filter(([path]) => path.startsWith("cluster/"))
+  .flatMap(([, text]) => loadYaml(text).items);
 
 const at = typedAt("(test)", "");
 const apply = (text) => ({ apply: [memoryInput("new.yaml", text)] });
@@ -51,7 +56,7 @@ const service = (name, spec) => {
 };
 
 /** The capture with kube-proxy in a mode, and nothing left of another. */
-function inMode(mode) {
+function inMode(mode, loaded = capture, by = ["nftables"]) {
   const set = (value) => ({
     type: "set",
     at,
@@ -59,9 +64,9 @@ function inMode(mode) {
     key: "proxy-mode",
     values: [value],
   });
-  const { snapshot, notModelled } = applyChanges(capture.main, [set("nftables"), set(mode)]);
+  const { snapshot, notModelled } = applyChanges(loaded.main, [...by, mode].map(set));
   expect(notModelled).toEqual([]);
-  return { ...capture, main: snapshot, snapshots: [snapshot] };
+  return { ...loaded, main: snapshot, snapshots: [snapshot] };
 }
 
 test("applying any of a capture's own objects changes nothing, with or without their status", () => {
@@ -120,6 +125,39 @@ describe.each(["ipvs", "iptables", "nftables"])("in %s mode", (mode) => {
     );
   });
 });
+
+test.each([
+  ["v1.22.17", true, true],
+  ["v1.25.3", true, false],
+  ["v1.27.1", true, false],
+  ["v1.27.2", false, true],
+])(
+  "on %s, a node's address in externalIPs is bound there: %s, and keeps other node ports: %s",
+  async (version, isBound, keepsNodePorts) => {
+    const files = [...texts].map(([path, text]) => [path, text.replaceAll("v1.34.3", version)]);
+    const older = await load([
+      memoryInput("older.tar", await tarOf(Object.fromEntries(files)), true),
+    ]);
+    const stateOf = ({ main }) => {
+      const host = main.host(controlPlane.name);
+      const isOwn = (ip) => formatIp(ip) === nodeIp;
+      const servers = host.facts("virtual-server").map(({ match }) => match);
+      return [
+        boundAddresses(host).some(({ value }) => isOwn(value)),
+        servers.some((match) => isOwn(match.ip) && match.port === port.nodePort),
+      ];
+    };
+
+    const taken = await withChanges(
+      inMode("ipvs", older, []),
+      [apply(service("public", { externalIPs: [nodeIp] }))],
+      {},
+    );
+    expect(stateOf(taken)).toEqual([isBound, keepsNodePorts]);
+    const freed = await withChanges(taken, [{ delete: "svc:shop/public" }], {});
+    expect(stateOf(freed)).toEqual([false, true]);
+  },
+);
 
 test("deleting the DNS Service names the workloads that lose it", async () => {
   const trial = await tried(capture, { delete: "svc:kube-system/kube-dns" });

@@ -13,10 +13,10 @@ import type { Simulation } from "../simulation.ts";
 import { simulatedAt } from "../sources.ts";
 import type { Effect } from "../types.ts";
 import { syncIptables } from "./iptables.ts";
-import { ipvsSysctls, type KernelEdits, syncIpvs } from "./ipvs.ts";
+import { ipvsSysctls, syncIpvs } from "./ipvs.ts";
 import { clearOtherModes } from "./leftovers.ts";
 import { syncNftables } from "./nftables.ts";
-import { frontendsOf, plansOf, type Sync } from "./plan.ts";
+import { frontendsOf, type KernelEdits, plansOf, type Sync } from "./plan.ts";
 import { type Readiness, readinessFor } from "./readiness.ts";
 
 /** Services times nodes. Simulated rules are not shared between nodes, as captured ones are. */

@@ -2,7 +2,8 @@ import type { Fact } from "../../model/facts/fact.ts";
 import type { Located } from "../../model/facts/source.ts";
 import type { Mechanism } from "../../model/programmed/types.ts";
 import type { Host } from "../../model/snapshot/snapshot.ts";
-import { bindingsOf, IPVS_DEVICE, type KernelEdits } from "./ipvs.ts";
+import { bindingsOf, IPVS_DEVICE } from "./ipvs.ts";
+import type { KernelEdits } from "./plan.ts";
 import { withoutChains } from "./shared-rules.ts";
 
 /** The kubelet's and kube-router's chains begin alike. */

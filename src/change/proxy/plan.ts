@@ -1,3 +1,4 @@
+import type { Fact } from "../../model/facts/fact.ts";
 import { qualifiedName, type Service, type ServicePort } from "../../model/facts/kube.ts";
 import type { Located } from "../../model/facts/source.ts";
 import { frontendKey } from "../../model/programmed/lookup.ts";
@@ -46,6 +47,11 @@ export interface Sync {
   readonly oldAddresses: readonly Ip[];
   /** kube-proxy starts, and so makes whatever it lacks of its own tables and devices. */
   readonly starts: boolean;
+}
+
+export interface KernelEdits {
+  readonly removed: readonly Fact[];
+  readonly put: readonly Fact[];
 }
 
 /** `alias` is another name of the frontend: that of a node port, for an address of the node. */

@@ -7,7 +7,7 @@ import { proxyChainRole } from "../programmed/chains.ts";
 import { MECHANISMS, type Mechanism } from "../programmed/types.ts";
 import { derived, type FactSet, type Host, type Snapshot } from "../snapshot/snapshot.ts";
 import { boundAddresses } from "./addresses.ts";
-import { devicesOf } from "./cluster.ts";
+import { atLeast, clusterVersion, devicesOf } from "./cluster.ts";
 import { settingIn, valuesIn } from "./settings.ts";
 
 export interface ProxyMode extends Stated<Mechanism> {
@@ -145,4 +145,9 @@ export function proxySetting(
   const config =
     configs.find(({ settings }) => settings.has(key)) ?? configs.find(({ whole }) => whole);
   return config && { values: valuesIn(config, key), config };
+}
+
+/** Whether kube-proxy's release puts a Service's address on kube-ipvs0 even on the node that owns it. */
+export function bindsOwnAddresses(snapshot: Snapshot): boolean {
+  return atLeast(clusterVersion(snapshot)?.value ?? "", "1.27.2") === false;
 }

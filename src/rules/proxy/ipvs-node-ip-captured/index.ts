@@ -1,6 +1,7 @@
 import {
   agree,
   atLeast,
+  bindsOwnAddresses,
   type Citation,
   changedSince,
   cite,
@@ -125,7 +126,7 @@ function locksItselfOut(snapshot: Snapshot, { ip, owner, bindings }: CapturedAdd
   const version = clusterVersion(snapshot)?.value ?? "";
   const unseen = !owner.listing("addresses", { family: familyOf(ip), device: "kube-ipvs0" });
   const bindsOwn =
-    bindings.some(({ host }) => host === owner) || (unseen && !atLeast(version, "1.27.2"));
+    bindings.some(({ host }) => host === owner) || (unseen && bindsOwnAddresses(snapshot));
   return bindsOwn && atLeast(version, "1.26") === true;
 }
 
