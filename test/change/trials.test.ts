@@ -187,7 +187,10 @@ test("analyze marks what a manifest would cause, and ignores one that changes no
   expect(report.findings).toMatchObject([
     { rule: "service-no-endpoints", proposed: true, confidence: "likely" },
   ]);
-  expect(report.findings[0].summary).toMatch(/^This is not so yet.*run none of its commands\.$/);
+  expect(report.findings[0].summary).toMatch(/^This is not so yet.*before they are applied\.$/);
+  const { steps, alternatives = [] } = report.findings[0].fix;
+  expect(steps).not.toEqual([]);
+  expect(JSON.stringify([steps, alternatives])).not.toContain('"command":');
 
   const same = dump({
     ...metrics,

@@ -67,6 +67,17 @@ export function findingsOfProposal(
   return proposedFindings(captured, after, changed, options).map((finding) => ({
     ...finding,
     title: `Proposed: ${finding.title}`,
-    summary: `This is not so yet, and would follow from applying ${finding.cause?.path ?? "the manifests"}. ${finding.summary} Until it is applied, make the fix in the manifests, and run none of its commands.`,
+    summary: `This is not so yet, and would follow from applying ${finding.cause?.path ?? "the manifests"}. ${finding.summary} Make the fix in the manifests, before they are applied.`,
+    fix: withoutCommands(finding.fix),
   }));
+}
+
+/** They would act on objects and addresses that are not there yet. */
+function withoutCommands({ steps, alternatives }: Finding["fix"]): Finding["fix"] {
+  const inWords = (way: typeof steps) =>
+    way.map(({ text, snippet, disruptive }) => ({ text, snippet, disruptive }));
+  return {
+    steps: inWords(steps),
+    alternatives: alternatives?.map((way) => ({ steps: inWords(way.steps) })),
+  };
 }
