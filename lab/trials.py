@@ -17,6 +17,8 @@ from scenarios import ByHand
 
 READS_LOGS = re.compile(r"kubectl (-n \S+ )?logs |journalctl ")
 STOPS_PROXY = re.compile(r"crictl ps .*kube-proxy.* crictl stop$")
+# The step says to wait until kube-proxy has released the addresses.
+WAITS_FOR_PROXIES = re.compile(r"ip neigh flush ")
 # The step asks for more than its command does: a reboot, or to act on what it prints.
 LEADS_TO_MORE = re.compile(r"kubectl (-n \S+ )?(drain|uncordon|describe daemonset) ")
 
@@ -123,6 +125,8 @@ def do_step(trial: Trial, step: Json, by_hand: ByHand | None) -> None:
         trial.restart_proxies([node for node in trial.cluster.nodes if node.name in step["nodes"]])
     # The lab has no init system.
     elif command and step.get("nodes") and not command.startswith("systemctl "):
+        if WAITS_FOR_PROXIES.match(command):
+            trial.wait_for_proxies()
         for node in step["nodes"]:
             trial.on_node(node, command)
     else:

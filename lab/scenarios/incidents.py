@@ -27,10 +27,19 @@ def servicelb(c: Cluster, **fields: str) -> App:
     return app
 
 
+def wait_lost_node_ports(c: Cluster, app: App, owners: list[Node]) -> None:
+    """These releases take a node's ports off its address one sync after they bind it, which must not fall among the probes."""
+    if 23 <= c.plan.minor < 27:
+        port = app.spec["ports"][0]["nodePort"]
+        wait_for("the node ports to go", lambda: not any(c.programmed(n, f"{n.ip}:{port}") for n in owners), c.patience, pause=1)
+        c.settle()
+
+
 @scenario(modes=IPVS, sizes=(2, 3, 3))
 def servicelb_node_ips(c: Cluster) -> Expect:
     app = servicelb(c)
     c.wait_rules(c.nodes, [f"{node.ip}:80" for node in c.nodes])
+    wait_lost_node_ports(c, app, c.nodes)
     c.expire_neighbours()
     first, second = c.nodes[:2]
     remote_pod = next(pod for pod in c.probed_pods() if pod.node is first)
@@ -121,6 +130,7 @@ def external_ip_control_plane(c: Cluster) -> Expect:
     master, workers = c.nodes[0], c.nodes[1:]
     app = external_ip(c, master.ip)
     c.wait_rules(c.nodes, [f"{master.ip}:80"])
+    wait_lost_node_ports(c, app, [master])
     c.expire_neighbours()
     return Expect(
         "An ingress controller's externalIPs holds the control-plane node's address. kube-proxy binds it to kube-ipvs0 on the "

@@ -1,7 +1,12 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { tryChanges } from "../../src/analysis/index.ts";
+import { load, tryChanges, withChanges } from "../../src/analysis/index.ts";
 import { analyze, trace } from "../../src/index.ts";
+import { memoryInput } from "../../src/intake/index.ts";
+import { ownAddresses } from "../../src/model/query/addresses.ts";
+import { formatIp } from "../../src/net/ip.ts";
 import { renderMarkdown, renderText } from "../../src/report/index.ts";
+import { builtInRules } from "../../src/rules/index.ts";
 import { analyzeText, captureOf } from "../support/analyze.ts";
 
 function node(own: number, peer: number, { forwards = 1, routed = true } = {}) {
@@ -71,6 +76,23 @@ test("a command is tried on the nodes that its step names, and the report says s
   expect(JSON.stringify(report)).not.toContain('"effect"');
   for (const render of [renderText, renderMarkdown])
     expect(render(report)).toContain("Tried on the model: heals 2 paths, breaks none, opens none.");
+});
+
+test("freeing a captured address also makes every node forget what ARP told it", async () => {
+  const bytes = readFileSync("examples/node-ip-captured.tar.gz");
+  const capture = await load([memoryInput("capture.tar.gz", bytes, true)]);
+  const [first, second] = capture.main.hosts;
+  const { ip, device } = ownAddresses(first)[0];
+  const command = `ip neigh replace ${formatIp(ip)} lladdr 52:54:00:00:00:99 nud reachable dev ${device}`;
+  const misled = await withChanges(capture, [{ run: { on: second.name, command } }], {});
+  const learnt = ({ main }) =>
+    main
+      .host(second.name)
+      .facts("neighbour")
+      .filter(({ state }) => state === "reachable");
+
+  expect(learnt(misled)).toHaveLength(1);
+  expect(learnt(await withChanges(misled, [{ fix: "all" }], { rules: builtInRules }))).toEqual([]);
 });
 
 test("a restart of the plugin is tried by its effect", async () => {

@@ -99,7 +99,7 @@ spec:
         services("web ClusterIP 10.96.7.7 10.5.0.1,10.5.0.3 80/TCP") +
         ipvsadm("elm", { "10.96.0.1:443": ["10.5.0.3:6443"] }) +
         addresses("elm", "eth0 10.5.0.2/24", "kube-ipvs0 10.5.0.1/32", "kube-ipvs0 10.5.0.3/32"),
-      fix: ["ip addr del 10.5.0.3/32 dev kube-ipvs0", "crictl stop"],
+      fix: ["ip addr del 10.5.0.3/32 dev kube-ipvs0", "crictl stop", "ip neigh flush all"],
     },
     {
       name: "the same over IPv6",

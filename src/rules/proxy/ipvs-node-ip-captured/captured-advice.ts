@@ -5,6 +5,7 @@ import {
   disableServiceLb,
   type Fix,
   type FixStep,
+  familyOf,
   formatIp,
   formatPrefix,
   hostPrefix,
@@ -16,6 +17,7 @@ import {
   leaveIpvs,
   mayUseIpvs,
   namesOf,
+  nodeNames,
   oneOf,
   patchOf,
   qualifiedName,
@@ -25,6 +27,7 @@ import {
   restartProxyLocally,
   run,
   runningProxyMode,
+  runOn,
   type Service,
   type Snapshot,
   sentences,
@@ -58,9 +61,10 @@ export function releaseAddresses(snapshot: Snapshot, situation: Situation): Fix 
     ...withEffect(freeCutOffNodes(snapshot, captures, shown)),
   ];
   const changeMode = [{ text: "Keep the addresses, and leave IPVS mode." }, ...leaveIpvs(snapshot)];
+  const last = forgetNeighbours(snapshot, ips);
   const command = sh`ip addr show dev kube-ipvs0 to ${formatIp(shown?.ip ?? 0)}`;
   return {
-    ...oneOf(freeAddresses, changeMode),
+    ...oneOf([...freeAddresses, ...last], [...changeMode, ...last]),
     verify: { on: node, command, expect: "No address is listed, also a minute later." },
   };
 }
@@ -84,6 +88,22 @@ function freeCutOffNodes(
     nodes: cutOff.length > 0 ? cutOff : undefined,
   };
   return cutOff.length > 0 ? [remove, ...restartProxyLocally(snapshot, cutOff)] : [remove];
+}
+
+/** A wrong entry does not expire while traffic gets through by way of the wrong node. */
+function forgetNeighbours(snapshot: Snapshot, ips: readonly Ip[]): FixStep[] {
+  // IPv6 speaks only for the addresses of the device that is asked.
+  if (ips.every((ip) => familyOf(ip) === 6)) return [];
+  const command = run`ip neigh flush all`;
+  const flush: FixStep = {
+    text: "A node that held a peer's address may have given it out as its own in ARP. Once no node holds one, make every node ask again.",
+    command,
+    // Elsewhere the model holds no entry that could be wrong.
+    effect: snapshot.hosts
+      .filter((host) => host.isNode && host.listing("neighbours", { family: 4 }))
+      .map(({ name }) => ({ type: "node-command", node: name, command: [command] })),
+  };
+  return runOn(nodeNames(snapshot), [flush]);
 }
 
 function moveService(service: Service | undefined, ips: readonly Ip[]): FixStep {

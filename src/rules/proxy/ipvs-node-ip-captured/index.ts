@@ -54,7 +54,7 @@ export const ipvsNodeIpCaptured: Rule = {
       "Confirmed when a node's or the control plane's address is on another node's `kube-ipvs0`, in its local routes, its virtual servers or the ipset `KUBE-IPVS-IPS`. Likely when a Service lists such an address under IPVS, or when k3s is set to IPVS with ServiceLB and Traefik left on.",
     wrongWhen:
       "In iptables and nftables mode nothing is bound, and only the Service's own ports are taken. An ingress address with `ipMode: Proxy` is left alone. A pool address on every node's `kube-ipvs0` is normal, and so are NodePort virtual servers on a node's own addresses.",
-    fix: "Give the Service an address that no machine has, or disable ServiceLB, or leave IPVS mode and reboot. Neither `excludeCIDRs` nor `strictARP` nor an upgrade stops the binding.",
+    fix: "Give the Service an address that no machine has, or disable ServiceLB, or leave IPVS mode and reboot. Then flush the nodes' ARP entries. Neither `excludeCIDRs` nor `strictARP` nor an upgrade stops the binding.",
   },
   anchor: "ServiceLB, else the Service, else the captured address",
   needs: ["nodes", "services", "addresses"],
