@@ -81,16 +81,10 @@ class Trial:
             c.network.overlay(node, kubectl.agent_flag(c, "--iface") or c.plan.nic, {peer.name: peer.ips for peer in c.nodes})
             self.say(f"stood in: laid out flannel's routes again on {node.name}")
 
-    def forget_unanswered_probes(self) -> None:
-        """They stay tracked for two minutes. A new probe that drew the same source port would be sent to the same dead backend."""
-        for node in self.cluster.nodes:
-            self.cluster.vm.run(node.name, "conntrack -D -p tcp --state SYN_SENT", check=False)
-
     def record(self, case: Path) -> None:
         self.wait_for_proxies()
         if self.restarted_proxies:  # The first sync gives no node ports to an address that it has yet to take off kube-ipvs0.
             self.wait_for_proxies()
-        self.forget_unanswered_probes()
         files = self.files | {
             "change.json": json.dumps({"flags": self.flags, "log": self.log}, indent=2) + "\n",
             "probes.jsonl": probes.as_text(probes.measure(self.cluster)),
