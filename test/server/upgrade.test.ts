@@ -3,24 +3,18 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Database from "better-sqlite3";
-import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test, vi } from "vitest";
-import { DEFAULT_LIMITS } from "../../src/intake/index.ts";
-import { builtInRules as rules } from "../../src/rules/index.ts";
-import { temporarySpool } from "../../src/runtime/files.ts";
-import { readSettings } from "../../src/runtime/settings.ts";
+import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
 import { LOCAL_USER } from "../../src/service/access/access.ts";
 import { runAnalysis } from "../../src/service/bundles/analysing.ts";
-import { createEngine } from "../../src/service/bundles/engine.ts";
 import { acceptUpload } from "../../src/service/bundles/uploads.ts";
 import { upgradeClusters } from "../../src/service/upgrade/upgrade.ts";
 import { StorageError } from "../../src/store/blobs.ts";
-import { diskBlobs } from "../../src/store/disk-blobs.ts";
-import { openSqlite } from "../../src/store/sqlite.ts";
 import { folderWith } from "../cli/process.ts";
 import { capture, faultOf } from "./support/captures.ts";
 import { ADMIN_TOKEN, clientOf } from "./support/client.ts";
 import { CLUSTER_WIDE_FIXTURE, forwardingFaultsOf, forwardingOffOn } from "./support/forwarding.ts";
 import { startNode } from "./support/node-server.ts";
+import { serviceOn } from "./support/service.ts";
 import { STORED_SETTINGS } from "./support/stored.ts";
 import { buildWorker, migrate, startWorker } from "./support/worker-server.ts";
 
@@ -182,22 +176,8 @@ describe.each([
 
 function inProcess() {
   const folder = unpack(folderWith());
-  const store = openSqlite(join(folder, "deadhop.db"));
-  onTestFinished(() => store.close());
-
-  const blobs = diskBlobs(join(folder, "blobs"));
-  const engine = createEngine({ blobs, limits: DEFAULT_LIMITS, rules, openSpool: temporarySpool });
-  const context = {
-    store,
-    blobs,
-    engine: vi.fn(engine),
-    jobs: { send: async () => {} },
-    settings: readSettings({}, DEFAULT_LIMITS, rules),
-    rules,
-    platform: { mostStarts: 1, wayOut: "" },
-    log: () => {},
-    baseUrl: "",
-  };
+  const { context, real: engine } = serviceOn(folder, { mostStarts: 1 });
+  const { store } = context;
   const outdated = () => store.db.all("select id from clusters where outdated is not null");
 
   async function finished(workers = 1) {

@@ -15,14 +15,13 @@ import { openSqlite } from "../../../src/store/sqlite.ts";
 import { folderWith } from "../../cli/process.ts";
 import { capture } from "./captures.ts";
 
-/** The service without HTTP or a queue, with an engine that a test can replace. */
-export function setUp(env = {}) {
-  const folder = folderWith();
+/** The service on a data folder, without HTTP or a queue, and with an engine that a test can replace. */
+export function serviceOn(folder, { env = {}, mostStarts = 5 } = {}) {
   const store = openSqlite(join(folder, "deadhop.db"));
   onTestFinished(() => store.close());
 
   const logged = [];
-  const blobs = diskBlobs(folder);
+  const blobs = diskBlobs(join(folder, "blobs"));
   const real = createEngine({ blobs, limits: DEFAULT_LIMITS, rules, openSpool: temporarySpool });
   const context = {
     store,
@@ -31,10 +30,17 @@ export function setUp(env = {}) {
     jobs: { send: async () => {} },
     settings: readSettings(env, DEFAULT_LIMITS, rules),
     rules,
-    platform: { mostStarts: 5, wayOut: "" },
+    platform: { mostStarts, wayOut: "" },
     log: jsonLog("info", (line) => logged.push(line)),
     baseUrl: "",
   };
+  return { context, logged, real };
+}
+
+/** An empty service, with ways to fill it and to look at it. */
+export function setUp(env = {}) {
+  const { context, logged, real } = serviceOn(folderWith(), { env });
+  const { store } = context;
 
   return {
     context,
